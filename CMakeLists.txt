@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(Rafter VERSION 0.1.0 LANGUAGES CXX)
+
+option(RAFTER_UI "Build the window" ON)
+option(RAFTER_CUDA "Build the cuda plugin where a CUDA Toolkit is installed" ON)
+option(RAFTER_TESTS "Build the tests and benchmarks" ON)
+option(RAFTER_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Only the kernels gain from -O3, and they ask for it themselves.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# The build tree has the layout of an installation, so plugins are found the same way in both.
+set(RAFTER_PLUGIN_DIR lib/rafter)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initialisers leave out the fields that keep their defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${RAFTER_WERROR}>:-Werror>)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+add_subdirectory(core)
+add_subdirectory(backends)
+if(RAFTER_UI)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts)
+  add_subdirectory(ui)
+endif()
+add_subdirectory(app)
+if(RAFTER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

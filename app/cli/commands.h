@@ -1,0 +1,35 @@
+#pragma once
+
+// What each command does once its arguments are parsed. Each returns its exit code, or throws.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/target.h"
+
+namespace rafter::cli {
+
+enum ExitCode : std::uint8_t {
+  exit_done = 0,
+  exit_check_failed = 1,
+  exit_usage = 2,
+  exit_could_not_run = 3,
+  exit_interrupted = 130,  // What a shell gives a command that Ctrl-C ended.
+};
+
+struct Output {
+  bool json = false;
+  std::optional<std::string> file;
+  std::optional<std::string> reference;  // The backend that speed-ups are against.
+};
+
+ExitCode doctor(const Output& output);
+ExitCode measure(const Target& target, const Output& output);
+ExitCode history(std::int64_t limit, const Output& output);
+ExitCode show(const std::string& run_or_file, const Output& output);
+// Replaces this process with the window's.
+[[noreturn]] void open_window(const std::vector<std::string>& files);
+
+}  // namespace rafter::cli

@@ -1,0 +1,170 @@
+// The command line's grammar.
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <functional>
+#include <span>
+
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "core/formats/rafter_report/machine_json.h"
+#include "core/model/spelling.h"
+#include "core/targets/parameters.h"
+
+namespace rafter::cli {
+namespace {
+
+// What the arguments ask for.
+struct Invocation {
+  std::function<ExitCode()> action;
+  Output output;
+  Target target;
+  std::vector<std::string> files;
+  std::string run_or_file;
+  std::int64_t limit = 50;
+};
+
+CLI::Option* add_text(CLI::App& command, const std::string& flags,
+                      std::optional<std::string>& value, const std::string& help) {
+  return command.add_option_function<std::string>(
+      flags, [&value](const std::string& text) { value = text; }, help);
+}
+
+// Its value is read before parsing, by wants_json().
+void accept_json(CLI::App& command) {
+  command.add_flag("--json")->description("Print one JSON document, and nothing else");
+}
+
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help,
+                      Invocation& invocation, const std::function<ExitCode()>& action) {
+  CLI::App& command = *parent.add_subcommand(name, help);
+  command.callback([&invocation, action] { invocation.action = action; });
+  accept_json(command);
+  return command;
+}
+
+void add_parameter(CLI::App& command, const ParameterSpec& spec, Target& target) {
+  const auto set = [&target, id = spec.id](const std::string& value) { target.values[id] = value; };
+  if (spec.type == ValueType::flag) {
+    command.add_flag_callback("--" + spec.flag, [set] { set(""); }, spec.help);
+    return;
+  }
+  std::string help = spec.help;
+  if (!spec.choices.empty()) help += fmt::format(": {}", fmt::join(spec.choices, ", "));
+  help += spec.required() ? " (required)" : fmt::format(" (default: {})", spec.fallback);
+  command.add_option_function<std::string>("--" + spec.flag, set, help)
+      ->type_name(spec.placeholder);
+}
+
+void add_target(CLI::App& parent, const TargetSpec& spec, Invocation& invocation) {
+  CLI::App& command = add_command(parent, std::string(name_of(spec.kind)), spec.help, invocation,
+                                  [&invocation, kind = spec.kind] {
+                                    invocation.target.kind = kind;
+                                    return measure(invocation.target, invocation.output);
+                                  });
+  for (const ParameterSpec& parameter : spec.parameters) {
+    add_parameter(command, parameter, invocation.target);
+  }
+  add_text(command, spec.kind == TargetKind::roofline ? "--output,--export" : "--output",
+           invocation.output.file, "Save the report as well, as NAME.rafter.json")
+      ->type_name("FILE");
+}
+
+void declare(CLI::App& app, Invocation& in) {
+  app.set_version_flag("--version", "rafter " RAFTER_VERSION);
+  accept_json(app);
+  app.require_subcommand(0, 1);
+
+  add_command(app, "doctor", "Say which backends work here, and how to mend the others", in,
+              [&] { return doctor(in.output); });
+  add_command(app, "ui", "Open the window", in, [&]() -> ExitCode {
+    open_window(in.files);
+  }).add_option("FILE", in.files, "Saved reports, or the numbers of runs");
+  add_target(app, target_spec(TargetKind::roofline), in);
+
+  CLI::App& profile =
+      *app.add_subcommand("profile", "Measure a kernel, and place it under the roofs");
+  accept_json(profile);
+  profile.require_subcommand(1);
+  for (const TargetSpec& spec : target_specs()) {
+    if (spec.kind != TargetKind::roofline) add_target(profile, spec, in);
+  }
+
+  add_command(app, "history", "List the stored runs, newest first", in,
+              [&] { return history(in.limit, in.output); })
+      .add_option("--limit", in.limit, "The most runs to list (default: 50)")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+      ->type_name("N");
+
+  CLI::App& view = add_command(app, "show", "Print a stored run or a saved report", in,
+                               [&] { return show(in.run_or_file, in.output); });
+  view.add_option("RUN_OR_FILE", in.run_or_file, "A run's number, or a report's path")->required();
+  add_text(view, "--reference", in.output.reference, "The backend that speed-ups are against")
+      ->type_name("BACKEND");
+  add_text(view, "--output", in.output.file, "Save the report, as NAME.rafter.json")
+      ->type_name("FILE");
+}
+
+// Throws an Error that suggests the nearest command or option, if the first word that was not
+// understood looks like one.
+void suggest(const CLI::App& command) {
+  std::vector<std::string> names;
+  const auto extra = command.remaining();
+  if (!extra.empty() && extra[0].starts_with("--")) {
+    for (const CLI::Option* option : command.get_options()) {
+      for (const auto& name : option->get_lnames()) names.push_back("--" + name);
+    }
+    require_known("option", extra[0].substr(0, extra[0].find('=')), names);
+  } else if (!extra.empty()) {
+    for (const CLI::App* child : command.get_subcommands({})) names.push_back(child->get_name());
+    if (!names.empty()) require_known("command", extra[0], names);
+  }
+  for (const CLI::App* child : command.get_subcommands()) suggest(*child);
+}
+
+ExitCode run(int argc, char** argv, Invocation& invocation) {
+  CLI::App app("Rafter: how fast is this code, and how fast could it be on this machine?",
+               "rafter");
+  declare(app, invocation);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return exit_done;
+  } catch (const CLI::ParseError& error) {
+    suggest(app);
+    throw Error(Fault::usage, error.what(), "Add --help to see the choices.");
+  }
+  if (invocation.action) return invocation.action();
+  if (invocation.output.json) throw Error(Fault::usage, "a command is required");
+  print(app.help());
+  return exit_done;
+}
+
+// Known before parsing, since a refusal of the other arguments is JSON too.
+bool wants_json(std::span<char*> arguments) {
+  const auto is = [](std::string_view word) {
+    return [word](const char* text) { return text == word; };
+  };
+  return std::any_of(arguments.begin(), std::ranges::find_if(arguments, is("--")), is("--json"));
+}
+
+}  // namespace
+}  // namespace rafter::cli
+
+int main(int argc, char** argv) {
+  using namespace rafter;
+  std::signal(SIGPIPE, SIG_IGN);
+  cli::Invocation invocation;
+  invocation.output.json = cli::wants_json({argv, argv + argc});
+  try {
+    return cli::run(argc, argv, invocation);
+  } catch (const std::exception& exception) {
+    const Error error = as_error(exception);
+    if (invocation.output.json) std::fputs(error_to_json(error).c_str(), stdout);
+    cli::complain(finding_of(error));
+    return error.fault() == Fault::usage ? cli::exit_usage : cli::exit_could_not_run;
+  }
+}

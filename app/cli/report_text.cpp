@@ -1,0 +1,87 @@
+#include "app/cli/report_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/cli/terminal.h"
+#include "core/analysis/roofline.h"
+#include "core/model/units.h"
+#include "core/tables/details.h"
+#include "core/tables/report_tables.h"
+
+namespace rafter::cli {
+namespace {
+
+// A table for each device and thread count.
+std::string roofs_text(std::vector<Roof> roofs) {
+  std::string text;
+  while (!roofs.empty()) {
+    const Roof first = roofs.front();
+    const auto others = std::ranges::stable_partition(
+        roofs, [&](const Roof& roof) { return same_resources(roof, first); });
+    text += printable(format_resources(first.device, first.threads));
+    if (first.measured_at) {
+      text += styled(printable(", measured " + local_time(*first.measured_at)), Tone::faint);
+    }
+    text += "\n" + render(roof_table({roofs.begin(), others.begin()}, false)) + "\n";
+    roofs.erase(roofs.begin(), others.begin());
+  }
+  return text;
+}
+
+// Each distinct reason once, and for a single result what limits it.
+std::string remarks(const Report& report) {
+  std::vector<std::string> lines;
+  for (const Entry& entry : report.entries) {
+    if (entry.status == Status::ok && report.entries.size() > 1) continue;
+    const std::string subject =
+        entry.status == Status::unavailable ? entry.backend : entry_title(entry);
+    const std::string summary = entry_details(entry, report.roofs).summary;
+    const std::string line = entry.status == Status::ok ? summary : subject + ": " + summary;
+    if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+  }
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + "\n";
+  return text.empty() ? text : text + "\n";
+}
+
+std::string footer(const Report& report) {
+  std::string text = run_title(report);
+  if (report.started_at) text += ", " + local_time(*report.started_at);
+  if (report.command) text += ": " + *report.command;
+  if (report.note) text += "  # " + *report.note;
+  return styled(printable(text), Tone::faint) + "\n";
+}
+
+}  // namespace
+
+std::string report_text(const Report& report, const ReportView& view) {
+  std::string text;
+  if (view.all_roofs || report.entries.empty()) text += roofs_text(report.roofs);
+  if (!report.entries.empty()) {
+    text += render(entry_table(report, view.reference)) + "\n" + remarks(report);
+  }
+  return text + footer(report);
+}
+
+std::string machine_text(const Machine& machine) {
+  std::string text;
+  for (const BackendStatus& backend : machine.backends) {
+    const std::string name = fmt::format("{:9}", printable(backend.name));
+    for (std::size_t i = 0; i < backend.devices.size(); ++i) {
+      const Device& device = backend.devices[i].device;
+      std::string about = device_summary(device);
+      if (!backend.devices[i].all_threads) about = fmt::format("device {}: {}", i, about);
+      if (device.driver_version) about += ", " + *device.driver_version;
+      text += fmt::format("{} {} {}\n", styled("✓", Tone::good), name, printable(about));
+    }
+    if (!backend.available()) {
+      text += fmt::format("{} {} {}\n", styled("✗", Tone::bad), name,
+                          printable(status_summary(backend)));
+    }
+  }
+  return text;
+}
+
+}  // namespace rafter::cli

@@ -1,0 +1,29 @@
+function(rafter_add_plugin name)
+  add_library(${name} MODULE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RAFTER_PLUGIN_DIR})
+  target_link_libraries(${name} PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+  target_link_options(${name} PRIVATE LINKER:--no-undefined)
+endfunction()
+
+# Gives `source` a macro with the hash of the files that follow, which kernel revisions come from.
+function(rafter_define_hash source macro)
+  foreach(path IN LISTS ARGN)
+    file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/${path} hash)
+    string(APPEND hashes ${hash})
+  endforeach()
+  string(SHA256 hash ${hashes})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${hash}")
+endfunction()
+
+add_subdirectory(cpu)
+
+if(RAFTER_CUDA)
+  find_package(CUDAToolkit 12.0 QUIET)
+endif()
+if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+  add_subdirectory(cuda)
+else()
+  message(STATUS "Not building the cuda plugin, which needs the CUDA Toolkit 12.0 or later")
+endif()

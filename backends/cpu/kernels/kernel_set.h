@@ -1,0 +1,66 @@
+#pragma once
+
+// The kernels of one instruction set. Each works on one thread's share of a problem.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace rafter::cpu {
+
+// C = A B, row-major, on part of larger matrices.
+template <class T>
+struct GemmArguments {
+  std::size_t m, n, k;
+  const T* a;
+  std::size_t a_stride;
+  const T* b;
+  std::size_t b_stride;
+  T* c;
+  std::size_t c_stride;
+  // For a block of B: aligned to 64 bytes, and at least kLeastGemmScratch. It should stay in L2.
+  void* scratch;
+  std::size_t scratch_bytes;
+};
+inline constexpr std::size_t kLeastGemmScratch = 128 << 10;
+
+template <class T>
+struct TypedKernels {
+  void (*gemm)(const GemmArguments<T>&);
+  T (*dot)(const T* x, const T* y, std::size_t n);
+  // `a` must be aligned to 64 bytes. `past_caches` stores it without reading or caching it.
+  void (*triad)(T* a, const T* b, const T* c, T s, std::size_t n, bool past_caches);
+  // Returns the operations that its accumulators show.
+  double (*peak)(std::uint64_t rounds);
+  double peak_operations_per_round;
+};
+
+// One slab of a memory probe. `in` and `other` are read, and `out` is written.
+struct StreamArguments {
+  const float* in;
+  const float* other;
+  float* out;
+  std::size_t n;
+  std::uint64_t passes;
+  float s;
+};
+
+struct StreamProbe {
+  const char* op;
+  const char* name;
+  bool dram_only;
+  double (*run)(const StreamArguments&);  // A read returns its sum.
+};
+
+struct KernelSet {
+  const char* name;
+  const char* options;  // The compiler and its flags.
+  TypedKernels<float> f32;
+  TypedKernels<double> f64;
+  const StreamProbe* streams;
+  std::size_t stream_count;
+};
+
+// Nothing else of an instruction set's object file is visible, and these are only data.
+extern const KernelSet kScalar, kSse2, kAvx2, kAvx512;
+
+}  // namespace rafter::cpu

@@ -1,0 +1,119 @@
+#pragma once
+
+#include "backends/cpu/kernels/kernel_set.h"
+#include "backends/cpu/kernels/level1.h"
+
+namespace rafter::cpu {
+namespace {
+
+// Every register but the two constants holds a chain of dependent operations.
+inline constexpr int kChains = kFused ? kRegisters * 3 / 4 : kRegisters - 2;
+inline constexpr int kStepsPerRound = 16384;
+
+template <class T>
+inline constexpr double kPeakOperationsPerRound =
+    (kFused ? 2.0 : 1.0) * kChains * kStepsPerRound * kLanes<T>;
+
+// Each operation, whether it adds the ulp or multiplies by one plus the ulp, raises a value near 1
+// by exactly one ulp, and a fused one does both. So the results count the operations that ran.
+template <class T>
+double peak(std::uint64_t rounds) {
+  constexpr T kUlp = sizeof(T) == 4 ? T(0x1p-23) : T(0x1p-52);
+  const Vector<T> ulp = opaque(splat(kUlp));
+  const Vector<T> factor = opaque(splat<T>(1 + kUlp));
+  double operations = 0;
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    Vector<T> chains[kChains];
+#pragma GCC unroll 32
+    for (auto& chain : chains) chain = opaque(splat<T>(1));
+#pragma GCC unroll 4
+    for (int step = 0; step < kStepsPerRound; ++step) {
+#pragma GCC unroll 32
+      for (int i = 0; i < kChains; ++i) {
+        if constexpr (kFused) {
+          chains[i] = (chains[i] * factor) + ulp;
+        } else {
+          // Multiplications have the longer latency, so they get eight of the fourteen chains.
+          chains[i] = i % 2 == 0 || i == kChains - 1 ? chains[i] * factor : chains[i] + ulp;
+        }
+      }
+    }
+    Vector<T> gained{};
+#pragma GCC unroll 32
+    for (const auto& chain : chains) gained += chain - splat<T>(1);
+    operations += static_cast<double>(sum_lanes<T>(gained) / kUlp);
+  }
+  return operations;
+}
+
+// Reads a slab as `Streams` parts at once. Prefetchers follow each part, so several parts keep more
+// requests to DRAM in flight.
+template <std::size_t Streams>
+[[gnu::always_inline]] inline void read_pass(const float* in, std::size_t n, auto use) {
+  constexpr std::size_t kEach = kUnroll / Streams;
+  const std::size_t part = n / Streams;
+  for (const float* end = in + part; in < end; in += kEach * kLanes<float>) {
+#pragma GCC unroll 8
+    for (std::size_t u = 0; u < kUnroll; ++u) {
+      use(u, load(in + (u / kEach * part) + (u % kEach * kLanes<float>)));
+    }
+  }
+}
+
+template <std::size_t Streams>
+double read_probe(const StreamArguments& slab) {
+  const float* in = slab.in;
+  const std::size_t n = slab.n;
+  // Additions would limit the rate from L1, so only the last pass has them.
+  for (std::uint64_t pass = slab.passes; pass > 1; --pass) {
+    read_pass<Streams>(in, n, [](std::size_t, Vector<float> value) { opaque(value); });
+    compiler_fence();
+  }
+  Vector<float> sums[kUnroll]{};
+  read_pass<Streams>(in, n, [&](std::size_t u, Vector<float> value) { sums[u] += value; });
+  return sum_all<float>(sums);
+}
+
+template <bool Streaming>
+[[gnu::always_inline]] inline double write_passes(const StreamArguments& slab, auto value) {
+  float* out = slab.out;
+  const std::size_t n = slab.n;
+  for (std::uint64_t pass = slab.passes; pass > 0; --pass) {
+    map_vectors<Streaming>(out, n, value);
+    compiler_fence();
+  }
+  return 0;
+}
+
+template <bool Streaming>
+double copy_probe(const StreamArguments& slab) {
+  // Without opaque() the compiler turns this loop into a call of memcpy.
+  return write_passes<Streaming>(slab,
+                                 [in = slab.in](std::size_t i) { return opaque(load(in + i)); });
+}
+
+template <bool Streaming>
+double triad_probe(const StreamArguments& slab) {
+  return write_passes<Streaming>(slab,
+                                 [b = slab.in, c = slab.other, s = splat(slab.s)](std::size_t i) {
+                                   return load(b + i) + (s * load(c + i));
+                                 });
+}
+
+inline double update_probe(const StreamArguments& slab) {
+  return write_passes<false>(
+      slab, [x = slab.out, s = splat(slab.s)](std::size_t i) { return load(x + i) + s; });
+}
+
+inline constexpr StreamProbe kStreamProbes[]{
+    {"probe_read", "one stream", false, read_probe<1>},
+    {"probe_read", "four streams", true, read_probe<4>},
+    {"probe_copy", "cached stores", false, copy_probe<false>},
+    {"probe_copy", "streaming stores", true, copy_probe<true>},
+    {"probe_triad", "cached stores", false, triad_probe<false>},
+    {"probe_triad", "streaming stores", true, triad_probe<true>},
+    {"probe_update", "cached stores", false, update_probe},
+};
+
+}  // namespace
+}  // namespace rafter::cpu

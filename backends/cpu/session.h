@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backends/cpu/recipe.h"
+
+namespace rafter::cpu {
+
+// A session whose threads are pinned to `cpus`, which must outlive it.
+std::unique_ptr<RafterSession> make_session(std::span<const Cpu> cpus, std::vector<Recipe> recipes);
+
+}  // namespace rafter::cpu

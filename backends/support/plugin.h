@@ -1,0 +1,137 @@
+#pragma once
+
+// The plugin interface for C++: three classes to derive from, and exceptions instead of statuses.
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+
+#include "backends/rafter_backend.h"
+#include "core/model/error.h"
+
+// The interface's handles, which it leaves to each plugin to define.
+struct RafterBuffer {
+  virtual ~RafterBuffer() = default;
+  virtual void write(std::uint64_t offset, const void* from, std::uint64_t bytes) = 0;
+  virtual void read(std::uint64_t offset, void* to, std::uint64_t bytes) = 0;
+  virtual void copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes) = 0;
+
+  std::uintptr_t address = 0;  // In the device's address space.
+};
+
+struct RafterKernel {
+  virtual ~RafterKernel() = default;
+  virtual double run(std::uint64_t calls) = 0;
+
+  double operations = 0;
+};
+
+namespace rafter::plugin {
+
+class Arguments {
+ public:
+  explicit Arguments(const RafterLaunch& launch) : launch_(&launch) {}
+
+  [[nodiscard]] std::uint32_t size() const { return launch_->argument_count; }
+  [[nodiscard]] std::uint64_t count(std::uint32_t i) const { return at(i, RAFTER_INTEGER).integer; }
+  [[nodiscard]] double real(std::uint32_t i) const { return at(i, RAFTER_REAL).real; }
+
+  template <class T = void>
+  [[nodiscard]] T* pointer(std::uint32_t i) const {
+    const RafterArgument& argument = at(i, RAFTER_BUFFER);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a device's address is only a number here.
+    return reinterpret_cast<T*>(argument.buffer->address + argument.offset);
+  }
+
+ private:
+  [[nodiscard]] const RafterArgument& at(std::uint32_t i, RafterArgumentKind kind) const {
+    if (i >= size() || launch_->arguments[i]->kind != kind) {
+      throw Error(Fault::failed, fmt::format("argument {} is missing or of the wrong kind", i));
+    }
+    return *launch_->arguments[i];
+  }
+
+  const RafterLaunch* launch_;
+};
+
+}  // namespace rafter::plugin
+
+struct RafterSession {
+  virtual ~RafterSession() = default;
+  virtual std::unique_ptr<RafterBuffer> allocate(std::uint64_t bytes) = 0;
+  virtual std::unique_ptr<RafterKernel> prepare(std::uint32_t variant,
+                                                const rafter::plugin::Arguments& arguments) = 0;
+  virtual void evict() = 0;
+  virtual void conditions(RafterConditions& conditions) = 0;
+};
+
+namespace rafter::plugin {
+
+RafterStatus guarded(RafterError* out, const auto& action) noexcept {
+  try {
+    action();
+    return RAFTER_OK;
+  } catch (const std::exception& exception) {
+    const Error error = as_error(exception);
+    std::snprintf(out->message, sizeof out->message, "%s", error.what());
+    std::snprintf(out->remedy, sizeof out->remedy, "%s", error.remedy().c_str());
+    return error.fault() == Fault::unavailable ? RAFTER_UNAVAILABLE : RAFTER_FAILED;
+  }
+}
+
+template <void (&ListDevices)(std::string_view backend, const RafterVisitor&),
+          void (&Describe)(const RafterConfig&, const RafterVisitor&),
+          std::unique_ptr<RafterSession> (&Open)(const RafterConfig&)>
+constexpr RafterPlugin make_table(const char* const* backends) {
+  using U64 = std::uint64_t;
+  return {
+      .size = sizeof(RafterPlugin),
+      .version = RAFTER_PLUGIN_VERSION,
+      .backends = backends,
+      .list_devices =
+          [](const char* backend, const RafterVisitor* visitor, RafterError* e) {
+            return guarded(e, [&] { ListDevices(backend, *visitor); });
+          },
+      .describe = [](const RafterConfig* config, const RafterVisitor* visitor,
+                     RafterError* e) { return guarded(e, [&] { Describe(*config, *visitor); }); },
+      .open =
+          [](const RafterConfig* config, RafterSession** session, RafterError* e) {
+            return guarded(e, [&] { *session = Open(*config).release(); });
+          },
+      .close = [](RafterSession* session) { delete session; },
+      .allocate =
+          [](RafterSession* session, U64 bytes, RafterBuffer** buffer, RafterError* e) {
+            return guarded(e, [&] { *buffer = session->allocate(bytes).release(); });
+          },
+      .release = [](RafterBuffer* buffer) { delete buffer; },
+      .write =
+          [](RafterBuffer* buffer, U64 offset, const void* from, U64 bytes, RafterError* e) {
+            return guarded(e, [&] { buffer->write(offset, from, bytes); });
+          },
+      .read = [](RafterBuffer* buffer, U64 offset, void* to, U64 bytes,
+                 RafterError* e) { return guarded(e, [&] { buffer->read(offset, to, bytes); }); },
+      .copy = [](RafterBuffer* buffer, U64 to, U64 from, U64 bytes,
+                 RafterError* e) { return guarded(e, [&] { buffer->copy(to, from, bytes); }); },
+      .prepare =
+          [](RafterSession* session, const RafterLaunch* launch, RafterKernel** kernel,
+             double* operations, RafterError* e) {
+            return guarded(e, [&] {
+              *kernel = session->prepare(launch->variant, Arguments(*launch)).release();
+              *operations = (*kernel)->operations;
+            });
+          },
+      .discard = [](RafterKernel* kernel) { delete kernel; },
+      .run = [](RafterKernel* kernel, U64 calls, double* elapsed_ns,
+                RafterError* e) { return guarded(e, [&] { *elapsed_ns = kernel->run(calls); }); },
+      .evict = [](RafterSession* session,
+                  RafterError* e) { return guarded(e, [&] { session->evict(); }); },
+      .conditions =
+          [](RafterSession* session, RafterConditions* conditions, RafterError* e) {
+            return guarded(e, [&] { session->conditions(*conditions); });
+          },
+  };
+}
+
+}  // namespace rafter::plugin

@@ -1,0 +1,58 @@
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+
+add_library(rafter_core STATIC
+  analysis/comparison.cpp
+  analysis/roofline.cpp
+  chart/axis.cpp
+  chart/draw_list.cpp
+  chart/labels.cpp
+  chart/roof_choice.cpp
+  chart/roofline_chart.cpp
+  formats/files.cpp
+  formats/rafter_report/machine_json.cpp
+  formats/rafter_report/report_json.cpp
+  history/history.cpp
+  history/schema.cpp
+  kernels/catalogue.cpp
+  kernels/dtype.cpp
+  kernels/input.cpp
+  kernels/operation.cpp
+  kernels/probes.cpp
+  measure/backend.cpp
+  measure/entry_measurement.cpp
+  measure/plateaus.cpp
+  measure/probe.cpp
+  measure/roof_measurement.cpp
+  measure/sampler.cpp
+  measure/session.cpp
+  measure/statistics.cpp
+  measure/verification.cpp
+  measure/workload.cpp
+  model/quantity.cpp
+  model/report.cpp
+  model/spelling.cpp
+  model/units.cpp
+  run/channel.cpp
+  run/client.cpp
+  run/messages.cpp
+  run/process.cpp
+  run/worker/backends.cpp
+  run/worker/child.cpp
+  run/worker/device_lock.cpp
+  run/worker/execution.cpp
+  run/worker/plan.cpp
+  run/worker/plugin_library.cpp
+  run/worker/roof_cache.cpp
+  run/worker/supervisor.cpp
+  tables/details.cpp
+  tables/report_tables.cpp
+  tables/table.cpp
+  targets/parameters.cpp
+  targets/request.cpp)
+target_compile_definitions(rafter_core PUBLIC
+  RAFTER_VERSION="${PROJECT_VERSION}" RAFTER_PLUGIN_DIR="${RAFTER_PLUGIN_DIR}")
+target_link_libraries(rafter_core
+  PUBLIC fmt::fmt PkgConfig::xxhash
+  PRIVATE nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 ${CMAKE_DL_LIBS})

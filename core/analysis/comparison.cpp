@@ -1,0 +1,57 @@
+#include "core/analysis/comparison.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "core/model/error.h"
+#include "core/model/spelling.h"
+
+namespace rafter {
+namespace {
+
+auto contest(const Entry& entry) {
+  return std::tie(entry.name, entry.dtype, entry.size, entry.cache);
+}
+
+auto contestant(const Entry& entry) {
+  return std::tie(entry.backend, entry.variant, entry.threads, entry.device_index);
+}
+
+}  // namespace
+
+std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen) {
+  std::map<decltype(contest(entries[0])), std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < entries.size(); ++i) groups[contest(entries[i])].push_back(i);
+
+  const auto latency = [&](std::size_t i) { return entries[i].latency_ns.value_or(0); };
+  std::vector<Standing> standings(entries.size());
+  for (auto& [key, rivals] : groups) {
+    if (rivals.size() < 2) continue;
+    std::erase_if(
+        rivals, [&](std::size_t i) { return entries[i].status != Status::ok || latency(i) <= 0; });
+    if (rivals.empty()) continue;
+    standings[std::ranges::min(rivals, {}, latency)].winner = true;
+
+    const auto reference = std::ranges::find_if(rivals, [&](std::size_t i) {
+      return !chosen || contestant(entries[i]) == contestant(entries[*chosen]);
+    });
+    if (reference == rivals.end()) continue;
+    standings[*reference].reference = true;
+    for (const std::size_t i : rivals) standings[i].speedup = latency(*reference) / latency(i);
+  }
+  return standings;
+}
+
+std::size_t find_reference(std::span<const Entry> entries, const std::string& backend) {
+  if (entries.empty()) throw Error(Fault::usage, "there are no entries to compare");
+  std::vector<std::string> backends;
+  for (const Entry& entry : entries) {
+    if (std::ranges::count(backends, entry.backend) == 0) backends.push_back(entry.backend);
+  }
+  require_known("reference", backend, backends);
+  return static_cast<std::size_t>(std::ranges::find(entries, backend, &Entry::backend) -
+                                  entries.begin());
+}
+
+}  // namespace rafter

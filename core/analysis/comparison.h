@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/model/entry.h"
+
+namespace rafter {
+
+// An entry against its rivals: the others of the same kernel, type, size and cache state.
+struct Standing {
+  std::optional<double> speedup;  // Over the reference. Unknown unless both are right.
+  bool reference = false;
+  bool winner = false;  // The fastest right result, among two or more rivals.
+};
+
+// One standing for each entry. In each group of rivals the reference is the entry with the backend,
+// variant and threads of `entries[chosen]`, or with no choice the first that is right.
+std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen);
+
+// The first entry of a backend. Throws a usage Error with the nearest name.
+std::size_t find_reference(std::span<const Entry> entries, const std::string& backend);
+
+}  // namespace rafter

@@ -1,0 +1,305 @@
+#include "core/chart/roofline_chart.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numbers>
+#include <tuple>
+
+#include "core/analysis/roofline.h"
+#include "core/chart/labels.h"
+#include "core/model/units.h"
+
+namespace rafter {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kMarkRadius = 5;
+// With more points than this, the legend has to do.
+constexpr std::size_t kMostLabelledPoints = 16;
+
+// An entry's place, as powers of ten.
+struct Dot {
+  std::size_t index;
+  Point at;
+};
+
+// A roof as the line y = slope x + offset, in powers of ten, as far as its ridge.
+struct Ray {
+  const Roof* roof;
+  double slope, offset;
+  Span x;
+};
+
+std::vector<Dot> find_dots(const Report& report, const RooflineView& view) {
+  std::vector<Dot> dots;
+  for (std::size_t i = 0; i < report.entries.size(); ++i) {
+    const Entry& entry = report.entries[i];
+    const Point at{std::log10(entry.intensity.value_or(0)),
+                   std::log10(flops_per_second(entry).value_or(0))};
+    if (std::isfinite(at.x + at.y) && (!view.only || same_resources(entry, *view.only)))
+      dots.push_back({i, at});
+  }
+  return dots;
+}
+
+// Each roof ends where it meets the highest one of the other kind.
+std::vector<Ray> find_rays(const std::vector<const Roof*>& roofs) {
+  std::vector<Ray> rays;
+  for (const Roof* roof : roofs) {
+    double other = 0;
+    for (const Roof* candidate : roofs) {
+      if (candidate->kind != roof->kind && same_resources(*candidate, *roof))
+        other = std::max(other, candidate->value);
+    }
+    const double own = std::log10(roof->value);
+    if (roof->kind == RoofKind::memory) {
+      rays.push_back({roof, 1, own, {-kInfinity, other > 0 ? std::log10(other) - own : kInfinity}});
+    } else {
+      rays.push_back({roof, 0, own, {other > 0 ? own - std::log10(other) : -kInfinity, kInfinity}});
+    }
+  }
+  return rays;
+}
+
+Viewport fit(const std::vector<Ray>& rays, const std::vector<Dot>& dots) {
+  // From below a triad's intensity to above a ridge.
+  Viewport view{{-1.5, 2}, {kInfinity, -kInfinity}};
+  const auto hold = [](Span& span, double value, double below, double above) {
+    if (std::isfinite(value))
+      span = {std::min(span.low, value - below), std::max(span.high, value + above)};
+  };
+  for (const Dot& dot : dots) {
+    hold(view.x, dot.at.x, 0.4, 1);
+    hold(view.y, dot.at.y, 0.25, 0.25);
+  }
+  for (const Ray& ray : rays) hold(view.x, ray.slope == 0 ? ray.x.low : ray.x.high, 0.5, 1.2);
+  for (const Ray& ray : rays) hold(view.y, ray.offset + (ray.slope * (view.x.low + 0.4)), 0.2, 0.3);
+  if (view.y.low > view.y.high) view.y = {9, 12};
+  view.y.low = std::min(view.y.low, view.y.high - 1.5);
+  return view;
+}
+
+class Layout {
+ public:
+  Layout(const Report& report, const RooflineView& view, const Palette& palette, const Font& font)
+      : report_(&report),
+        selection_(view.selection),
+        palette_(&palette),
+        font_(&font),
+        resources_(resources_of(report)),
+        dots_(find_dots(report, view)),
+        rays_(find_rays(choose_roofs(report, view.only, view.selection))),
+        viewport_(view.viewport.value_or(fit(rays_, dots_))) {
+    for (const Entry& entry : report.entries) {
+      if (entry.status == Status::ok && std::ranges::count(backends_, entry.backend) == 0) {
+        backends_.push_back(entry.backend);
+      }
+    }
+  }
+
+  RooflineChart draw(Bounds area) {
+    const double line = font_->height;
+    list_.background = palette_->background;
+    list_.plot = {area.left + (2 * line) + font_->width("000.0M"), 0, area.right - line,
+                  area.bottom - (3 * line)};
+    list_.plot.top = draw_legend(area.top + line) + line;
+    if (list_.plot.width() > line && list_.plot.height() > line) {
+      draw_axes();
+      draw_paths();
+      draw_roofs();
+      draw_dots();
+      draw_labels();
+    }
+    return {std::move(list_), viewport_};
+  }
+
+ private:
+  [[nodiscard]] Point pixel(Point at) const {
+    const Bounds& plot = list_.plot;
+    return {plot.left + ((at.x - viewport_.x.low) / viewport_.x.length() * plot.width()),
+            plot.bottom - ((at.y - viewport_.y.low) / viewport_.y.length() * plot.height())};
+  }
+
+  [[nodiscard]] Rgb colour(const auto& part) const {
+    const auto found = std::ranges::find_if(
+        resources_, [&](const auto& own) { return same_resources(own, part); });
+    return palette_->series.at((found - resources_.begin()) % palette_->series.size());
+  }
+
+  [[nodiscard]] std::size_t shape(const std::string& backend) const {
+    return std::ranges::find(backends_, backend) - backends_.begin();
+  }
+
+  // Colours say whose roofs apply, and shapes which backend ran. Returns the last row's middle.
+  double draw_legend(double y) {
+    constexpr double kSwatch = 18;
+    double x = list_.plot.left;
+    const auto add = [&](const std::string& text) {
+      const double width = font_->width(text);
+      if (x > list_.plot.left && x + kSwatch + width > list_.plot.right) {
+        x = list_.plot.left;
+        y += font_->height + 3;
+      }
+      const Point swatch{x + (kSwatch / 2) - 2, y};
+      list_.texts.push_back({text, {x + kSwatch + 2 + (width / 2), y}, palette_->text});
+      x += kSwatch + width + font_->height;
+      return swatch;
+    };
+    for (const Resources& own : resources_) {
+      const auto mine = [&](const Ray& ray) { return same_resources(*ray.roof, own); };
+      const auto plotted = [&](const Dot& dot) {
+        return same_resources(report_->entries[dot.index], own);
+      };
+      if (std::ranges::none_of(rays_, mine) && std::ranges::none_of(dots_, plotted)) continue;
+      const Point at = add(format_resources(own.device, own.threads));
+      list_.lines.push_back({{at.x - 7, at.y}, {at.x + 7, at.y}, colour(own), 3});
+    }
+    for (const std::string& backend : backends_) {
+      if (std::ranges::any_of(dots_, [&](const Dot& dot) {
+            return report_->entries[dot.index].backend == backend;
+          })) {
+        list_.marks.push_back(
+            {add(backend), palette_->faint_text, shape(backend), kMarkRadius - 0.5});
+      }
+    }
+    return y;
+  }
+
+  void draw_axes() {
+    const Bounds& plot = list_.plot;
+    const double line = font_->height;
+    const auto grid = [&](const Tick& tick) {
+      return tick.label.empty() ? palette_->faint_grid : palette_->grid;
+    };
+    for (const Tick& tick : log_ticks(viewport_.x, static_cast<int>(plot.width() / (5 * line)))) {
+      const double x = std::floor(pixel({tick.exponent, 0}).x) + 0.5;
+      list_.lines.push_back({{x, plot.top}, {x, plot.bottom}, grid(tick)});
+      if (!tick.label.empty())
+        list_.texts.push_back({tick.label, {x, plot.bottom + (0.8 * line)}, palette_->faint_text});
+    }
+    for (const Tick& tick :
+         log_ticks(viewport_.y, static_cast<int>(plot.height() / (2.5 * line)))) {
+      const double y = std::floor(pixel({0, tick.exponent}).y) + 0.5;
+      list_.lines.push_back({{plot.left, y}, {plot.right, y}, grid(tick)});
+      const Point centre{plot.left - 6 - (font_->width(tick.label) / 2), y};
+      if (!tick.label.empty()) list_.texts.push_back({tick.label, centre, palette_->faint_text});
+    }
+    list_.lines.push_back({{plot.left, plot.top}, {plot.left, plot.bottom}, palette_->faint_text});
+    list_.lines.push_back(
+        {{plot.left, plot.bottom}, {plot.right, plot.bottom}, palette_->faint_text});
+    list_.texts.push_back({"Arithmetic intensity (FLOP/byte)",
+                           {plot.left + (plot.width() / 2), plot.bottom + (2.1 * line)},
+                           palette_->text});
+    list_.texts.push_back(
+        {"Performance (FLOP/s)",
+         {plot.left - line - font_->width("000.0M"), plot.top + (plot.height() / 2)},
+         palette_->text,
+         -std::numbers::pi / 2});
+  }
+
+  // The part of a straight line that is in view, if any.
+  [[nodiscard]] std::optional<Line> clip(Point from, Point to) const {
+    Span kept{0, 1};
+    for (const auto& [start, end, span] :
+         {std::tuple(from.x, to.x, viewport_.x), {from.y, to.y, viewport_.y}}) {
+      if (start == end) {
+        if (start < span.low || start > span.high) return std::nullopt;
+        continue;
+      }
+      const double enter = (span.low - start) / (end - start);
+      const double leave = (span.high - start) / (end - start);
+      kept = {std::max(kept.low, std::min(enter, leave)),
+              std::min(kept.high, std::max(enter, leave))};
+    }
+    if (kept.length() <= 0) return std::nullopt;
+    const auto at = [&](double t) {
+      return pixel({std::lerp(from.x, to.x, t), std::lerp(from.y, to.y, t)});
+    };
+    return Line{at(kept.low), at(kept.high)};
+  }
+
+  void draw_roofs() {
+    std::optional<Placement> held;
+    if (selection_ && selection_->kind == Subject::Kind::entry) {
+      held = place(report_->entries[selection_->index], report_->roofs);
+    }
+    for (const auto& [roof, slope, offset, x] : rays_) {
+      const double left = std::max(x.low, viewport_.x.low);
+      const double right = std::min(x.high, viewport_.x.high);
+      auto line = left < right
+                      ? clip({left, offset + (slope * left)}, {right, offset + (slope * right)})
+                      : std::nullopt;
+      if (!line) continue;
+      line->subject = {Subject::Kind::roof, static_cast<std::size_t>(roof - report_->roofs.data())};
+      line->colour = colour(*roof);
+      line->width = line->subject == selection_ || (held && held->limit == roof) ? 3 : 1.4;
+      list_.lines.push_back(*line);
+    }
+  }
+
+  // Joins the sizes of a sweep.
+  void draw_paths() {
+    const auto series = [](const Entry& entry) {
+      return std::tie(entry.name, entry.dtype, entry.backend, entry.variant, entry.threads);
+    };
+    std::map<decltype(series(Entry())), Point> last;
+    for (const Dot& dot : dots_) {
+      const Entry& entry = report_->entries[dot.index];
+      const auto [previous, first] = last.try_emplace(series(entry), dot.at);
+      auto line = first ? std::nullopt : clip(std::exchange(previous->second, dot.at), dot.at);
+      if (line) list_.lines.push_back({line->from, line->to, colour(entry), 1, true});
+    }
+  }
+
+  void draw_dots() {
+    for (const Dot& dot : dots_) {
+      const Entry& entry = report_->entries[dot.index];
+      const Subject subject{Subject::Kind::entry, dot.index};
+      if (!list_.plot.contains(pixel(dot.at))) continue;
+      list_.marks.push_back({pixel(dot.at), colour(entry), shape(entry.backend), kMarkRadius,
+                             subject == selection_, subject});
+    }
+    std::ranges::stable_partition(list_.marks, [](const Mark& mark) { return !mark.ringed; });
+  }
+
+  void draw_labels() {
+    LabelPlacer placer(list_, *font_);
+    for (Line line : list_.lines) {
+      if (!line.subject) continue;
+      const Roof& roof = report_->roofs[line.subject->index];
+      // Memory roofs crowd together at their ridges, so their labels go to the far end.
+      if (roof.kind == RoofKind::memory) std::swap(line.from, line.to);
+      placer.along(line, roof_label(roof) + "  " + format_roof_value(roof, roof.value));
+    }
+    const bool one_kernel = std::ranges::all_of(dots_, [&](const Dot& dot) {
+      return report_->entries[dot.index].name == report_->entries[dots_[0].index].name;
+    });
+    for (const Mark& mark : list_.marks) {
+      if (!mark.subject || (dots_.size() > kMostLabelledPoints && !mark.ringed)) continue;
+      const Entry& entry = report_->entries[mark.subject->index];
+      placer.beside(mark, one_kernel && backends_.size() > 1 ? entry.backend : entry.name);
+    }
+  }
+
+  const Report* report_;
+  std::optional<Subject> selection_;
+  const Palette* palette_;
+  const Font* font_;
+  std::vector<Resources> resources_;
+  std::vector<std::string> backends_;
+  std::vector<Dot> dots_;
+  std::vector<Ray> rays_;
+  Viewport viewport_;
+  DrawList list_;
+};
+
+}  // namespace
+
+RooflineChart lay_out_roofline(const Report& report, const RooflineView& view, Bounds area,
+                               const Palette& palette, const Font& font) {
+  return Layout(report, view, palette, font).draw(area);
+}
+
+}  // namespace rafter

@@ -1,0 +1,23 @@
+#pragma once
+
+// Whole files in and out. Each function throws a usage Error that names the file and the cause.
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace rafter {
+
+std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes);
+
+// A file that exists is replaced whole or not at all.
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+// Refuses now what write_file() would refuse after a long measurement.
+void require_writable(const std::filesystem::path& path);
+
+// Where the history and the cached roofs are: RAFTER_HOME, or else the XDG data folder.
+std::filesystem::path data_folder();
+
+}  // namespace rafter

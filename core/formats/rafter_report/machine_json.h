@@ -1,0 +1,18 @@
+#pragma once
+
+// The JSON documents of the commands that print no report.
+
+#include <string>
+#include <vector>
+
+#include "core/history/history.h"
+#include "core/model/backend_status.h"
+#include "core/model/error.h"
+
+namespace rafter {
+
+std::string machine_to_json(const Machine& machine);
+std::string history_to_json(const std::vector<RunSummary>& runs);
+std::string error_to_json(const Error& error);
+
+}  // namespace rafter

@@ -1,0 +1,130 @@
+#pragma once
+
+// The keys of the report format, which docs/report-format.md describes. Keys are only ever added.
+
+#include "core/formats/rafter_report/fields.h"
+#include "core/model/backend_status.h"
+#include "core/model/report.h"
+
+namespace rafter {
+
+void fields(auto& field, Is<Device> auto& device) {
+  field("backend", device.backend);
+  field("name", device.name);
+  field("vendor_id", device.vendor_id);
+  field("device_id", device.device_id);
+  field("compute_capability", device.compute_capability);
+  field("driver_version", device.driver_version);
+  field("units", device.units);
+  field("memory_bytes", device.memory_bytes);
+  field("host", device.host);
+  field("uuid", device.uuid);
+  field("allowance", device.allowance);
+}
+
+void fields(auto& field, Is<Roof> auto& roof) {
+  field("backend", roof.backend);
+  field("kind", roof.kind);
+  field("name", roof.name);
+  field("pattern", roof.pattern);
+  field("threads", roof.threads);
+  field("value", roof.value);
+  field("origin", roof.origin);
+  field("theoretical", roof.theoretical);
+  field("theoretical_basis", roof.theoretical_basis);
+  field("clock_hz", roof.clock_hz);
+  field("throttling", roof.throttling);
+  field("probe", roof.probe);
+  field("working_set_bytes", roof.working_set_bytes);
+  field("capacity_bytes", roof.capacity_bytes);
+  field("measured_at", roof.measured_at);
+  field("device_index", roof.device_index);
+  field("device", roof.device);
+}
+
+void fields(auto& field, Is<Traffic> auto& bytes) {
+  field("core", bytes.core);
+  field("l1", bytes.l1);
+  field("l2", bytes.l2);
+  field("l3", bytes.l3);
+  field("dram", bytes.dram);
+}
+
+void fields(auto& field, Is<Entry> auto& entry) {
+  field("name", entry.name);
+  field("op", entry.op);
+  field("variant", entry.variant);
+  field("dtype", entry.dtype);
+  field("size", entry.size);
+  field("size_class", entry.size_class);
+  field("backend", entry.backend);
+  field("threads", entry.threads);
+  field("cache", entry.cache);
+  field("device_index", entry.device_index);
+  field("device", entry.device);
+  field("kernel_source", entry.kernel_source);
+  field("kernel_revision_hash", entry.kernel_revision_hash);
+  field("status", entry.status);
+  field("reason", entry.reason);
+  field("remedy", entry.remedy);
+  field("latency_ns", entry.latency_ns);
+  field("latency_statistic", entry.latency_statistic);
+  field("latency_low_ns", entry.latency_low_ns);
+  field("latency_high_ns", entry.latency_high_ns);
+  field("iterations", entry.iterations);
+  field("total_ns", entry.total_ns);
+  field("stop_reason", entry.stop_reason);
+  field("clock_hz", entry.clock_hz);
+  field("throttling", entry.throttling);
+  field("max_rel_error", entry.max_rel_error);
+  field("tolerance", entry.tolerance);
+  field("flops", entry.flops);
+  field("flops_by_type", entry.flops_by_type);
+  field("bytes", entry.bytes);
+  field("work_origin", entry.work_origin);
+  field("working_set_bytes", entry.working_set_bytes);
+  field("pattern", entry.pattern);
+  field("intensity", entry.intensity);
+  field("roof_backend", entry.roof_backend);
+  field("roof_fraction", entry.roof_fraction);
+  field("samples_ns", entry.samples_ns);
+}
+
+void fields(auto& field, Is<Finding> auto& finding) {
+  field("severity", finding.severity);
+  field("message", finding.message);
+  field("remedy", finding.remedy);
+}
+
+void fields(auto& field, Is<Report> auto& report) {
+  field("run", report.run);
+  field("uuid", report.uuid);
+  field("state", report.state);
+  field("started_at", report.started_at);
+  field("command", report.command);
+  field("note", report.note);
+  field("reference", report.reference);
+  field("rafter_version", report.rafter_version);
+  field("roofs", report.roofs);
+  field("entries", report.entries);
+  field("findings", report.findings);
+}
+
+void fields(auto& field, Is<DeviceOffer> auto& offer) {
+  field("device", offer.device);
+  field("usable_bytes", offer.usable_bytes);
+  field("all_threads", offer.all_threads);
+  field("max_threads", offer.max_threads);
+  field("default_threads", offer.default_threads);
+  field("roof_backends", offer.roof_backends);
+}
+
+void fields(auto& field, Is<BackendStatus> auto& backend) {
+  field("name", backend.name);
+  field("plugin", backend.plugin);
+  field("devices", backend.devices);
+  field("reason", backend.reason);
+  field("remedy", backend.remedy);
+}
+
+}  // namespace rafter

@@ -1,0 +1,81 @@
+#include "core/formats/rafter_report/report_json.h"
+
+#include <fmt/core.h>
+
+#include "core/formats/files.h"
+#include "core/formats/rafter_report/report_fields.h"
+
+namespace rafter {
+namespace {
+
+constexpr std::string_view kFormat = "rafter-report";
+
+Json parse(std::string_view text) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    // The library's message starts with the exception's name in brackets.
+    const std::string_view message = error.what();
+    throw Error(Fault::usage, fmt::format("it is not JSON in UTF-8: {:.200}",
+                                          message.substr(message.find(' ') + 1)));
+  }
+}
+
+}  // namespace
+
+std::string report_to_json(const Report& report) {
+  Json json{{"format", kFormat}, {"version", kReportVersion}};
+  json.update(to_json_value(report));
+  return dump(json, 1) + "\n";
+}
+
+Report report_from_json(std::string_view text) {
+  Json json = parse(text);
+  if (!json.contains("format") || json["format"] != kFormat) {
+    throw Error(Fault::usage,
+                fmt::format(R"(it is not a Rafter report: "format" is not "{}")", kFormat));
+  }
+  const Json& version = json["version"];
+  if (!version.is_number() || version < 1) throw Error(Fault::usage, "it has no format version");
+  if (version > kReportVersion) {
+    throw Error(Fault::usage,
+                fmt::format("it has format version {}, and this Rafter reads up to version {}",
+                            dump(version), kReportVersion),
+                "Open it with a newer Rafter.");
+  }
+  json.emplace("state", name_of(RunState::complete));
+  return from_json<Report>(json);
+}
+
+Report load_report(const std::filesystem::path& path) {
+  const std::string text = read_file(path, kMaxReportBytes);
+  try {
+    return report_from_json(text);
+  } catch (const Error& error) {
+    throw Error(error.fault(), fmt::format("cannot open {}: {}", path.string(), error.what()),
+                error.remedy());
+  }
+}
+
+void save_report(const Report& report, const std::filesystem::path& path) {
+  write_file(path, report_to_json(report));
+}
+
+template <class Part>
+std::string part_to_json(const Part& part) {
+  return dump(to_json_value(part));
+}
+
+template <class Part>
+Part part_from_json(std::string_view text) {
+  return from_json<Part>(parse(text));
+}
+
+template std::string part_to_json(const Roof&);
+template std::string part_to_json(const Entry&);
+template std::string part_to_json(const Finding&);
+template Roof part_from_json(std::string_view);
+template Entry part_from_json(std::string_view);
+template Finding part_from_json(std::string_view);
+
+}  // namespace rafter

@@ -1,0 +1,194 @@
+#include "core/history/history.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <limits>
+
+#include "core/formats/files.h"
+#include "core/formats/rafter_report/report_json.h"
+#include "core/history/schema.h"
+#include "core/model/error.h"
+#include "core/model/host.h"
+#include "core/model/quantity.h"
+
+namespace rafter {
+namespace {
+
+// Transactions take milliseconds, so only a stuck writer holds the lock this long.
+constexpr int kBusyTimeoutMs = 30'000;
+
+auto naming_file(const std::filesystem::path& path, auto action) {
+  try {
+    return action();
+  } catch (const std::exception& exception) {
+    const Error error = as_error(exception);
+    throw Error(Fault::unavailable,
+                fmt::format("cannot use the history {}: {}", path.string(), error.what()),
+                error.remedy().empty() ? "Check that file, or set RAFTER_HOME to another folder."
+                                       : error.remedy());
+  }
+}
+
+void bind(SQLite::Statement& statement, int index, const std::optional<std::string>& text) {
+  if (text) statement.bind(index, *text);
+}
+
+std::optional<std::string> optional_text(const SQLite::Column& column) {
+  return column.isNull() ? std::nullopt : std::optional(column.getString());
+}
+
+RunState state_of(SQLite::Statement& row) {
+  const auto state = from_name<RunState>(row.getColumn("state").getString());
+  const bool abandoned = state == RunState::running &&
+                         row.getColumn("writer_host").getString() == host_name() &&
+                         kill(row.getColumn("writer_pid").getInt(), 0) != 0 && errno == ESRCH;
+  return abandoned ? RunState::partial : state.value_or(RunState::partial);
+}
+
+// Stores all parts of a kind, or only those past the ones that are stored already.
+template <class Part>
+void store_parts(SQLite::Database& database, std::int64_t run, const char* kind,
+                 const std::vector<Part>& parts, bool only_new) {
+  SQLite::Statement stored(
+      database, "SELECT coalesce(max(position) + 1, 0) FROM parts WHERE run = ? AND kind = ?");
+  stored.bind(1, run);
+  stored.bind(2, kind);
+  stored.executeStep();
+  SQLite::Statement put(
+      database,
+      "INSERT INTO parts VALUES (?1, ?2, ?3, ?4) ON CONFLICT (run, kind, position)"
+      " DO UPDATE SET json = ?4 WHERE json != ?4");
+  for (std::int64_t i = only_new ? stored.getColumn(0).getInt64() : 0; i < std::ssize(parts); ++i) {
+    put.bind(1, run);
+    put.bind(2, kind);
+    put.bind(3, i);
+    put.bind(4, part_to_json(parts[i]));
+    put.exec();
+    put.reset();
+  }
+}
+
+template <class Part>
+void load_parts(SQLite::Database& database, std::int64_t run, const char* kind,
+                std::vector<Part>& parts) {
+  SQLite::Statement query(database,
+                          "SELECT json FROM parts WHERE run = ? AND kind = ? ORDER BY position");
+  query.bind(1, run);
+  query.bind(2, kind);
+  while (query.executeStep()) parts.push_back(part_from_json<Part>(query.getColumn(0).getText()));
+}
+
+}  // namespace
+
+std::filesystem::path History::default_path() { return data_folder() / "history.sqlite"; }
+
+History::History(std::filesystem::path path) : path_(std::move(path)) {
+  naming_file(path_, [&] {
+    std::filesystem::create_directories(path_.parent_path());
+    database_ = std::make_unique<SQLite::Database>(
+        path_.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMs);
+    migrate(*database_);
+  });
+}
+
+History::~History() = default;
+
+void History::store(Report& report) {
+  naming_file(path_, [&] {
+    WriteTransaction transaction(*database_);
+    SQLite::Statement put(
+        *database_,
+        "INSERT INTO runs (id, state, started_at, command, note, rafter_version,"
+        " writer_host, writer_pid, reference) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
+        " ON CONFLICT (id) DO UPDATE SET state = ?2 RETURNING id, uuid");
+    if (report.run) put.bind(1, *report.run);
+    put.bind(2, std::string(name_of(report.state)));
+    bind(put, 3, report.started_at);
+    bind(put, 4, report.command);
+    bind(put, 5, report.note);
+    bind(put, 6, report.rafter_version);
+    put.bind(7, host_name());
+    put.bind(8, getpid());
+    bind(put, 9, report.reference);
+    put.executeStep();
+    const std::int64_t run = put.getColumn(0).getInt64();
+    const std::string uuid = put.getColumn(1).getString();
+    put.reset();
+    store_parts(*database_, run, "roof", report.roofs, false);
+    store_parts(*database_, run, "entry", report.entries, true);
+    store_parts(*database_, run, "finding", report.findings, true);
+    transaction.commit();
+    report.run = run;
+    report.uuid = uuid;
+  });
+}
+
+void History::require_writable() const {
+  naming_file(path_, [&] { rafter::require_writable(path_); });
+}
+
+std::vector<RunSummary> History::list(std::int64_t limit) const {
+  return naming_file(path_, [&] {
+    SQLite::Statement query(
+        *database_,
+        "SELECT *, (SELECT count(*) FROM parts WHERE run = id AND kind = 'roof') AS roofs,"
+        " (SELECT count(*) FROM parts WHERE run = id AND kind = 'entry') AS entries"
+        " FROM runs ORDER BY id DESC LIMIT ?");
+    query.bind(1, limit);
+    std::vector<RunSummary> runs;
+    while (query.executeStep()) {
+      runs.push_back({.run = query.getColumn("id").getInt64(),
+                      .uuid = query.getColumn("uuid").getString(),
+                      .state = state_of(query),
+                      .started_at = query.getColumn("started_at").getString(),
+                      .command = query.getColumn("command").getString(),
+                      .note = optional_text(query.getColumn("note")),
+                      .roofs = query.getColumn("roofs").getInt64(),
+                      .entries = query.getColumn("entries").getInt64()});
+    }
+    return runs;
+  });
+}
+
+Report History::load(std::int64_t run) const {
+  auto found = naming_file(path_, [&]() -> std::optional<Report> {
+    // While this statement is open, so is one snapshot of the run and its parts.
+    SQLite::Statement query(*database_, "SELECT * FROM runs WHERE id = ?");
+    query.bind(1, run);
+    if (!query.executeStep()) return std::nullopt;
+    Report report{.run = run,
+                  .uuid = query.getColumn("uuid").getString(),
+                  .state = state_of(query),
+                  .started_at = query.getColumn("started_at").getString(),
+                  .command = query.getColumn("command").getString(),
+                  .note = optional_text(query.getColumn("note")),
+                  .reference = optional_text(query.getColumn("reference")),
+                  .rafter_version = optional_text(query.getColumn("rafter_version"))};
+    load_parts(*database_, run, "roof", report.roofs);
+    load_parts(*database_, run, "entry", report.entries);
+    load_parts(*database_, run, "finding", report.findings);
+    return report;
+  });
+  if (!found) {
+    throw Error(Fault::usage, fmt::format("there is no run {} in the history", run),
+                "`rafter history` lists the runs.");
+  }
+  return std::move(*found);
+}
+
+bool is_run_number(const std::string& name) {
+  return !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
+}
+
+Report open_run_or_file(const std::string& name) {
+  if (!is_run_number(name)) return load_report(name);
+  const auto run = parse_integer(name, 0, std::numeric_limits<std::int64_t>::max());
+  return History().load(static_cast<std::int64_t>(run));
+}
+
+}  // namespace rafter

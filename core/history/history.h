@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/report.h"
+
+namespace SQLite {  // NOLINT(readability-identifier-naming): the library's own name.
+class Database;
+}
+
+namespace rafter {
+
+struct RunSummary {
+  std::int64_t run = 0;
+  std::string uuid;
+  RunState state = RunState::running;
+  std::string started_at;
+  std::string command;
+  std::optional<std::string> note;
+  std::int64_t roofs = 0;
+  std::int64_t entries = 0;
+};
+
+// Every run, in SQLite. Any number of processes may read and write at once, but each thread needs
+// a History of its own. Every function throws an Error that names the file.
+class History {
+ public:
+  static constexpr int kSchemaVersion = 1;
+
+  static std::filesystem::path default_path();
+
+  // Creates the file if need be. One that is damaged or from a newer Rafter is left untouched.
+  explicit History(std::filesystem::path path = default_path());
+  History(const History&) = delete;
+  History& operator=(const History&) = delete;
+  ~History();
+
+  // Stores a run that is under way, in one transaction. The first call gives the report its number
+  // and UUID. Later calls store its state, its roofs, and the entries and findings that are new.
+  void store(Report& report);
+
+  void require_writable() const;
+
+  // Newest first. A run whose process on this host has died is listed as partial.
+  [[nodiscard]] std::vector<RunSummary> list(std::int64_t limit) const;
+  [[nodiscard]] Report load(std::int64_t run) const;
+
+ private:
+  std::filesystem::path path_;
+  std::unique_ptr<SQLite::Database> database_;
+};
+
+bool is_run_number(const std::string& name);
+
+// A run's number in the default history, or else the path of a saved report.
+Report open_run_or_file(const std::string& name);
+
+}  // namespace rafter

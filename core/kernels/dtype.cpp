@@ -1,0 +1,94 @@
+#include "core/kernels/dtype.h"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace rafter {
+namespace {
+
+// The upper half of an f32, rounded to nearest even.
+struct BFloat16 {
+  std::uint16_t bits = 0;
+
+  BFloat16() = default;
+  explicit BFloat16(double value) {
+    const auto wide = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    bits = static_cast<std::uint16_t>((wide + 0x7fffU + ((wide >> 16) & 1U)) >> 16);
+  }
+  explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+};
+
+__extension__ using Float16 = _Float16;
+
+// Calls `action` with a value of the type's storage.
+auto with_storage(DType type, auto action) {
+  if (type == DType::f64) return action(double{});
+  if (type == DType::f16) return action(Float16{});
+  if (type == DType::bf16) return action(BFloat16{});
+  return action(float{});
+}
+
+// NaN and infinity have every exponent bit set.
+template <class Word>
+std::size_t find_exponent(const std::byte* bytes, std::size_t count, Word exponent) {
+  const auto matches = [&](std::size_t i) {
+    Word word;
+    std::memcpy(&word, bytes + (i * sizeof word), sizeof word);
+    return (word & exponent) == exponent;
+  };
+  // Whole blocks are tested without a branch, which lets the compiler vectorise them.
+  constexpr std::size_t kBlock = 256;
+  std::size_t at = 0;
+  for (; at + kBlock <= count; at += kBlock) {
+    Word found = 0;
+    for (std::size_t i = 0; i < kBlock; ++i) found |= static_cast<Word>(matches(at + i));
+    if (found != 0) break;
+  }
+  while (at < count && !matches(at)) ++at;
+  return at;
+}
+
+}  // namespace
+
+std::size_t bytes_of(DType type) {
+  return with_storage(type, [](auto stored) { return sizeof stored; });
+}
+
+double unit_roundoff(DType type) {
+  // Tensor cores may truncate f32 to tf32 instead of rounding it, which costs a bit.
+  constexpr std::array kPrecisionBits{24, 53, 10, 11, 8};
+  return std::ldexp(1.0, -kPrecisionBits[static_cast<std::size_t>(type)]);
+}
+
+double accumulator_roundoff(DType type) {
+  return unit_roundoff(type == DType::f64 ? DType::f64 : DType::f32);
+}
+
+void encode(DType type, std::span<const double> values, std::byte* bytes) {
+  with_storage(type, [&]<class Stored>(Stored) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const auto stored = static_cast<Stored>(values[i]);
+      std::memcpy(bytes + (i * sizeof stored), &stored, sizeof stored);
+    }
+  });
+}
+
+void decode(DType type, const std::byte* bytes, std::span<double> values) {
+  with_storage(type, [&]<class Stored>(Stored stored) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      std::memcpy(static_cast<void*>(&stored), bytes + (i * sizeof stored), sizeof stored);
+      values[i] = static_cast<double>(stored);
+    }
+  });
+}
+
+std::size_t find_not_finite(DType type, const std::byte* bytes, std::size_t count) {
+  if (type == DType::f64) return find_exponent<std::uint64_t>(bytes, count, 0x7ffULL << 52);
+  if (type == DType::f16) return find_exponent<std::uint16_t>(bytes, count, 0x1f << 10);
+  if (type == DType::bf16) return find_exponent<std::uint16_t>(bytes, count, 0xff << 7);
+  return find_exponent<std::uint32_t>(bytes, count, 0xffU << 23);
+}
+
+}  // namespace rafter

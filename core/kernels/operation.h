@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/kernels/dtype.h"
+#include "core/kernels/input.h"
+#include "core/model/entry.h"
+
+namespace rafter {
+
+using Scalar = std::variant<std::int64_t, double>;
+
+enum class Fill : std::uint8_t { random, poison, zero };
+
+struct BufferSpec {
+  DType type;
+  std::uint64_t count;
+  Fill fill;
+};
+
+// The right value of one output. A reduction gives the root of its terms' squares as `scale`.
+struct Expected {
+  long double value = 0;
+  double scale = 0;
+};
+
+// One operation at one size. Its arguments are the scalars, then the buffers. The last buffer is
+// the result.
+struct Problem {
+  std::vector<Scalar> scalars;
+  std::vector<BufferSpec> buffers;
+  double flops = 0;
+  double bytes = 0;  // What the code asks for: each operand read once, the result written once.
+  double tolerance = 0;
+  std::uint64_t terms_per_output = 1;  // What one reference value costs.
+  // `inputs` holds the contents of the random buffers, in their order.
+  std::function<Expected(std::span<const Input> inputs, std::uint64_t index)> reference;
+
+  // The memory that the buffers need. A double, since a refused size can overflow an integer.
+  [[nodiscard]] double footprint_bytes() const;
+};
+
+struct Operation {
+  std::string_view name;
+  std::string_view formula;
+  std::size_t rank;  // The extents in its shape.
+  std::optional<Pattern> pattern;
+  std::uint64_t default_extent;
+  Problem (*problem)(const Shape&, DType);
+};
+
+// The sum of `count` products, in higher precision than any type under test.
+Expected sum_of_products(Input::Walk a, Input::Walk b, std::uint64_t count);
+
+// The error to allow a sum of `count` products of random signs, and a result with no sum.
+double reduction_tolerance(DType type, std::uint64_t count);
+double elementwise_tolerance(DType type);
+
+}  // namespace rafter

@@ -1,0 +1,31 @@
+#include "core/measure/plateaus.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace rafter {
+
+std::uint64_t last_cache_bytes(std::span<const SweepPoint> sweep) {
+  const double dram = sweep.back().bytes_per_second;
+  const double top = std::ranges::max(sweep, {}, &SweepPoint::bytes_per_second).bytes_per_second;
+  // Less than this above DRAM is noise.
+  const double gain = 1.08 * dram;
+  const double knee = std::max(std::sqrt(top * dram), gain);
+  std::uint64_t bytes = sweep.front().bytes;
+  for (const auto& point : sweep) {
+    if (point.bytes_per_second >= knee) bytes = std::max(bytes, point.bytes);
+    // A cache's edge can be gradual. Every size that still gains must count as partly cached.
+    if (point.bytes_per_second >= gain) bytes = std::max(bytes, point.bytes / (kPartlyCached - 1));
+  }
+  return bytes;
+}
+
+std::vector<std::uint64_t> probe_sizes(std::uint64_t cache_bytes, std::uint64_t previous_bytes) {
+  const std::uint64_t largest = std::max(cache_bytes / 2, 2 * previous_bytes);
+  const std::uint64_t smallest =
+      previous_bytes == 0 ? largest / 2 : std::min(kPartlyCached * previous_bytes, largest);
+  if (smallest == largest) return {largest};
+  return {smallest, largest};
+}
+
+}  // namespace rafter

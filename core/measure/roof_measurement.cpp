@@ -1,0 +1,237 @@
+#include "core/measure/roof_measurement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "core/measure/plateaus.h"
+#include "core/measure/probe.h"
+#include "core/model/error.h"
+#include "core/model/report.h"
+#include "core/model/units.h"
+
+namespace rafter {
+namespace {
+
+// Interference only ever slows a probe, and comes in bursts. So each probe is visited in several
+// rounds, far apart, and keeps its best.
+constexpr int kRounds = 3;
+
+// DRAM is probed with this many times the last cache, and never with less than kLeastDramBytes.
+constexpr std::uint64_t kDramPerCache = 8;
+constexpr std::uint64_t kLeastDramBytes = 256 << 20;
+// One pass over it must also last this long at the theoretical rate, to hide its start and end.
+constexpr double kLeastDramSeconds = 1e-3;
+
+struct ComputeProbe {
+  SessionConfig config;
+  Variant variant;
+  std::uint64_t rounds = 1;
+};
+
+struct MemoryProbe {
+  Level level;
+  Variant variant;
+  std::uint64_t bytes;
+  std::uint64_t passes = 1;
+};
+
+// Keeps the best figure of each roof, and announces it.
+class BestRoofs {
+ public:
+  BestRoofs(const RoofJob& job, const RoofListener& listener) : job_(&job), listener_(&listener) {}
+
+  void offer(Roof roof, const Session& session) {
+    double& best = best_[{roof.backend, roof.name, roof.pattern}];
+    if (roof.value <= best) return;
+    best = roof.value;
+    roof.threads = job_->configs.front().threads;
+    roof.origin = "measured";
+    roof.device_index = job_->configs.front().device_index;
+    roof.device = job_->offer.device;
+    roof.measured_at = timestamp_now();
+    if (roof.kind == RoofKind::compute) {
+      const Conditions conditions = session.conditions();
+      roof.clock_hz = conditions.clock_hz;
+      roof.throttling = conditions.throttling;
+    }
+    listener_->roof(roof);
+  }
+
+ private:
+  const RoofJob* job_;
+  const RoofListener* listener_;
+  std::map<std::tuple<std::string, std::string, std::optional<Pattern>>, double> best_;
+};
+
+void visit(const RafterPlugin& plugin, ComputeProbe& probe, BestRoofs& roofs) {
+  const Session session(plugin, probe.config);
+  roofs.offer({.backend = probe.config.backend,
+               .kind = RoofKind::compute,
+               .name = probe.variant.roof,
+               .value = probe_compute(session, probe.variant, probe.rounds),
+               .theoretical = probe.variant.peak,
+               .theoretical_basis = probe.variant.peak_basis,
+               .probe = probe.variant.name},
+              session);
+}
+
+// The memory probes of one session, with the sizes that measure each level.
+class MemoryProbes {
+ public:
+  MemoryProbes(const RafterPlugin& plugin, const SessionConfig& config, std::uint64_t usable_bytes)
+      : backend_(config.backend),
+        slabs_(config.threads.value_or(1)),
+        session_(plugin, config),
+        description_(describe(plugin, config)) {
+    std::erase_if(description_.variants, [](const Variant& v) { return !probe_pattern(v.op); });
+    for (const Variant& variant : description_.variants) {
+      check_memory_probe(session_, variant, slabs_);
+    }
+    plan(size_arena(usable_bytes / 2));
+  }
+
+  [[nodiscard]] std::size_t size() const { return probes_.size(); }
+
+  void visit_all(BestRoofs& roofs, const std::function<void(const std::string&)>& announce) {
+    for (auto& [level, variant, bytes, passes] : probes_) {
+      const auto pattern = probe_pattern(variant.op).value();
+      announce(fmt::format("{} {}", level.name(), name_of(pattern)));
+      const bool cached = level.id != RAFTER_LEVEL_DRAM;
+      const auto rate = arena_.value().probe(variant, bytes, cached, passes);
+      const bool keeps_data = cached && (level.flags & RAFTER_LEVEL_TRANSIENT) == 0;
+      roofs.offer({.backend = backend_,
+                   .kind = RoofKind::memory,
+                   .name = level.name(),
+                   .pattern = pattern,
+                   .value = rate.bytes_per_second,
+                   .theoretical = level.peak,
+                   .theoretical_basis = level.peak_basis,
+                   .probe = variant.name,
+                   .working_set_bytes = rate.working_set_bytes,
+                   .capacity_bytes = known(keeps_data ? level.bytes : 0)},
+                  session_);
+    }
+  }
+
+ private:
+  // The size of the cache that holds data before the level at `position`, or 0.
+  [[nodiscard]] std::uint64_t bytes_before(std::size_t position) const {
+    if (position == 0) return 0;
+    const Level& level = description_.levels[position - 1];
+    return (level.flags & RAFTER_LEVEL_TRANSIENT) == 0 ? level.bytes : 0;
+  }
+
+  // Allocates an arena that is well past the last cache, whose size it measures if that is in
+  // doubt.
+  std::uint64_t size_arena(std::uint64_t most_bytes) {
+    auto& levels = description_.levels;
+    if (levels.size() < 2 || levels.back().id != RAFTER_LEVEL_DRAM) {
+      throw Error(Fault::unavailable, "the system does not describe this device's caches");
+    }
+    Level& cache = levels[levels.size() - 2];
+    const bool unsure = (cache.flags & RAFTER_LEVEL_UNSURE) != 0;
+    std::uint64_t bytes =
+        std::max({kLeastDramBytes, (unsure ? kPartlyCached : kDramPerCache) * cache.bytes,
+                  static_cast<std::uint64_t>(levels.back().peak.value_or(0) * kLeastDramSeconds)});
+    while (true) {
+      bytes = std::min(bytes, most_bytes);
+      arena_.emplace(session_, slabs_, bytes);
+      if (unsure) cache.bytes = measure_cache(bytes_before(levels.size() - 2), bytes);
+      if (bytes >= kDramPerCache * cache.bytes || bytes == most_bytes) break;
+      bytes = std::max(kDramPerCache * cache.bytes, bytes + (bytes / 2));
+    }
+    if (bytes < kPartlyCached * cache.bytes) {
+      throw Error(Fault::unavailable,
+                  fmt::format("measuring DRAM needs {} of free memory",
+                              format_bytes(static_cast<double>(2 * kPartlyCached * cache.bytes))));
+    }
+    return bytes;
+  }
+
+  [[nodiscard]] std::uint64_t measure_cache(std::uint64_t previous, std::uint64_t most) const {
+    const auto read = std::ranges::find(description_.variants, "probe_read", &Variant::op);
+    if (read == description_.variants.end()) {
+      throw Error(Fault::unavailable, "the backend has no read probe to find its caches with");
+    }
+    std::vector<SweepPoint> sweep;
+    const auto add = [&](std::uint64_t bytes) {
+      std::uint64_t passes = 1;
+      sweep.push_back({bytes, arena_.value().probe(*read, bytes, true, passes).bytes_per_second});
+    };
+    for (std::uint64_t bytes = std::max<std::uint64_t>(2 * previous, 16 << 10); 2 * bytes <= most;
+         bytes *= 2) {
+      add(bytes);
+    }
+    add(most);
+    return last_cache_bytes(sweep);
+  }
+
+  void plan(std::uint64_t dram_bytes) {
+    for (std::size_t i = 0; i < description_.levels.size(); ++i) {
+      const Level& level = description_.levels[i];
+      const auto sizes = level.id == RAFTER_LEVEL_DRAM ? std::vector{dram_bytes / 4 * 3, dram_bytes}
+                                                       : probe_sizes(level.bytes, bytes_before(i));
+      for (const Variant& variant : description_.variants) {
+        if ((variant.levels & level.id) == 0) continue;
+        for (const auto bytes : sizes) probes_.push_back({level, variant, bytes});
+      }
+    }
+  }
+
+  std::string backend_;
+  std::uint64_t slabs_;
+  Session session_;
+  Description description_;
+  std::optional<Arena> arena_;
+  std::vector<MemoryProbe> probes_;
+};
+
+}  // namespace
+
+void measure_roofs(const RafterPlugin& plugin, const RoofJob& job, const RoofListener& listener) {
+  std::vector<ComputeProbe> compute;
+  const SessionConfig* memory_config = nullptr;
+  for (const SessionConfig& config : job.configs) {
+    for (const Variant& variant : describe(plugin, config).variants) {
+      if (variant.op == kPeakProbe) compute.push_back({config, variant});
+      if (probe_pattern(variant.op)) memory_config = &config;
+    }
+  }
+
+  BestRoofs roofs(job, listener);
+  std::optional<MemoryProbes> memory;
+  std::optional<Error> fault;  // One bad compute probe should not cost the other roofs.
+  for (int round = 0; round < kRounds; ++round) {
+    // Compute probes take about a fifth of a round.
+    constexpr double kComputeShare = 0.2;
+    double done = round;
+    const auto announce = [&](const std::string& step, double share) {
+      listener.progress(done / kRounds, step);
+      done += share;
+    };
+    for (ComputeProbe& probe : compute) {
+      announce(fmt::format("{} {}", probe.config.backend, probe.variant.roof),
+               kComputeShare / static_cast<double>(compute.size()));
+      try {
+        visit(plugin, probe, roofs);
+      } catch (const Error& error) {
+        if (!fault) fault = error;
+      }
+    }
+    if (memory_config == nullptr) continue;
+    if (!memory) {
+      announce("cache sizes", 0);
+      memory.emplace(plugin, *memory_config, job.offer.usable_bytes);
+    }
+    memory->visit_all(roofs, [&](const std::string& step) {
+      announce(step, (1 - kComputeShare) / static_cast<double>(memory->size()));
+    });
+  }
+  if (fault) throw Error(*fault);
+}
+
+}  // namespace rafter

@@ -1,0 +1,62 @@
+#include "core/measure/workload.h"
+
+#include <algorithm>
+#include <array>
+
+namespace rafter {
+namespace {
+
+// Wider than any vector store, and a multiple of the alignment that plugins promise.
+constexpr std::uint64_t kGuardBytes = 512;
+
+void fill_with(const Buffer& buffer, std::uint64_t offset, std::uint64_t bytes, std::byte value) {
+  buffer.fill(offset, bytes, std::vector(std::min<std::uint64_t>(bytes, 256 << 10), value));
+}
+
+}  // namespace
+
+void fill_with(const Buffer& buffer, std::uint64_t offset, std::uint64_t bytes, DType type,
+               const Input& input) {
+  std::vector<std::byte> tile(input.tile().size() * bytes_of(type));
+  encode(type, input.tile(), tile.data());
+  buffer.fill(offset, bytes, tile);
+}
+
+Workload::Workload(const Session& session, const Variant& variant, const Problem& problem)
+    : kernel_(session, variant, problem.scalars, set_up(session, problem)) {}
+
+std::vector<BufferArgument> Workload::set_up(const Session& session, const Problem& problem) {
+  std::vector<BufferArgument> arguments;
+  for (const auto& [type, count, fill] : problem.buffers) {
+    const std::uint64_t bytes = count * bytes_of(type);
+    Buffer buffer(session, bytes + (2 * kGuardBytes));
+    fill_with(buffer, 0, kGuardBytes, kPoison);
+    if (fill == Fill::random) {
+      fill_with(buffer, kGuardBytes, bytes, type,
+                inputs_.emplace_back(type, count, inputs_.size()));
+    } else {
+      fill_with(buffer, kGuardBytes, bytes, fill == Fill::poison ? kPoison : std::byte{0});
+    }
+    fill_with(buffer, kGuardBytes + bytes, kGuardBytes, kPoison);
+    arguments.push_back({buffer.handle(), kGuardBytes});
+    buffers_.push_back({std::move(buffer), bytes});
+  }
+  return arguments;
+}
+
+void Workload::read_result(std::uint64_t offset, std::span<std::byte> bytes) const {
+  buffers_.back().buffer.read(kGuardBytes + offset, bytes);
+}
+
+bool Workload::guards_intact() const {
+  std::array<std::byte, kGuardBytes> guard{};
+  for (const auto& [buffer, bytes] : buffers_) {
+    for (const std::uint64_t offset : {std::uint64_t{0}, kGuardBytes + bytes}) {
+      buffer.read(offset, guard);
+      if (std::ranges::count(guard, kPoison) != std::ssize(guard)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace rafter

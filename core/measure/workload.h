@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/kernels/operation.h"
+#include "core/measure/session.h"
+
+namespace rafter {
+
+// Unwritten outputs and guard words hold this byte, which makes a NaN in every type.
+inline constexpr std::byte kPoison{0xff};
+
+// Repeats an input's tile over a range of a buffer.
+void fill_with(const Buffer& buffer, std::uint64_t offset, std::uint64_t bytes, DType type,
+               const Input& input);
+
+// A problem set up on a device: inputs filled, outputs poisoned, guard words round every buffer.
+class Workload {
+ public:
+  Workload(const Session& session, const Variant& variant, const Problem& problem);
+
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
+
+  // Copies part of the last buffer from the device.
+  void read_result(std::uint64_t offset, std::span<std::byte> bytes) const;
+  [[nodiscard]] bool guards_intact() const;
+
+ private:
+  struct Guarded {
+    Buffer buffer;
+    std::uint64_t bytes;
+  };
+
+  std::vector<BufferArgument> set_up(const Session& session, const Problem& problem);
+
+  std::vector<Input> inputs_;
+  std::vector<Guarded> buffers_;
+  Kernel kernel_;
+};
+
+}  // namespace rafter

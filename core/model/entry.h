@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/device.h"
+#include "core/model/enum_names.h"
+#include "core/model/roof.h"
+
+namespace rafter {
+
+enum class Status : std::uint8_t { ok, wrong, failed, unavailable };
+constexpr auto enum_names(Status) { return name_list("ok", "wrong", "failed", "unavailable"); }
+
+enum class Cache : std::uint8_t { hot, cold };
+constexpr auto enum_names(Cache) { return name_list("hot", "cold"); }
+
+using Shape = std::vector<std::uint64_t>;
+
+// Bytes per call: what the code asks for, and what each level moved where that was counted.
+struct Traffic {
+  std::optional<double> core, l1, l2, l3, dram;
+
+  bool operator==(const Traffic&) const = default;
+};
+
+// One kernel at one size on one backend. An unset figure is unknown.
+struct Entry {
+  std::string name;
+  std::optional<std::string> op;
+  std::optional<std::string> variant;
+  std::optional<std::string> dtype;
+  Shape size;
+  std::optional<std::string> size_class;
+  std::string backend;
+  std::optional<std::uint32_t> threads;
+  std::optional<Cache> cache;
+  std::optional<std::uint32_t> device_index;
+  std::optional<Device> device;
+  std::optional<std::string> kernel_source;
+  std::optional<std::string> kernel_revision_hash;
+
+  Status status = Status::ok;
+  std::optional<std::string> reason;
+  std::optional<std::string> remedy;
+
+  std::optional<double> latency_ns;
+  std::optional<std::string> latency_statistic;
+  std::optional<double> latency_low_ns, latency_high_ns;  // The median's 95% interval.
+  std::optional<std::uint64_t> iterations;
+  std::optional<double> total_ns;
+  std::vector<double> samples_ns;  // Per call, one for each batch.
+  std::optional<std::string> stop_reason;
+  std::optional<double> clock_hz;
+  std::optional<std::string> throttling;
+
+  std::optional<double> max_rel_error;
+  std::optional<double> tolerance;
+
+  std::optional<double> flops;
+  std::map<std::string, double> flops_by_type;  // By the name of the compute roof.
+  Traffic bytes;
+  std::optional<std::string> work_origin;
+  std::optional<std::uint64_t> working_set_bytes;
+  std::optional<Pattern> pattern;
+  std::optional<double> intensity;
+
+  std::optional<std::string> roof_backend;  // Whose compute roofs apply, if not `backend`'s.
+  std::optional<double> roof_fraction;
+
+  bool operator==(const Entry&) const = default;
+};
+
+}  // namespace rafter

@@ -1,0 +1,38 @@
+#include "core/model/report.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <ctime>
+
+namespace rafter {
+
+Finding finding_of(const Error& error, Severity severity) {
+  return {severity, error.what(), error.remedy_if_any()};
+}
+
+std::size_t put_roof(std::vector<Roof>& roofs, const Roof& roof) {
+  const auto found = std::ranges::find_if(roofs, [&](const Roof& other) {
+    return other.backend == roof.backend && other.name == roof.name &&
+           other.pattern == roof.pattern && same_resources(other, roof);
+  });
+  const auto position = static_cast<std::size_t>(found - roofs.begin());
+  if (found == roofs.end()) {
+    roofs.push_back(roof);
+  } else {
+    *found = roof;
+  }
+  return position;
+}
+
+std::string timestamp_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+}
+
+std::string local_time(const std::string& timestamp) {
+  std::tm parts{};
+  if (strptime(timestamp.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr) return timestamp;
+  return fmt::format("{:%Y-%m-%d %H:%M}", fmt::localtime(timegm(&parts)));
+}
+
+}  // namespace rafter

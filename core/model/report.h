@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/entry.h"
+#include "core/model/enum_names.h"
+#include "core/model/error.h"
+#include "core/model/roof.h"
+
+namespace rafter {
+
+enum class Severity : std::uint8_t { note, warning, error };
+constexpr auto enum_names(Severity) { return name_list("note", "warning", "error"); }
+
+// Something about a run that belongs to no single entry.
+struct Finding {
+  Severity severity = Severity::note;
+  std::string message;
+  std::optional<std::string> remedy;
+
+  bool operator==(const Finding&) const = default;
+};
+
+Finding finding_of(const Error& error, Severity severity = Severity::error);
+
+enum class RunState : std::uint8_t { running, complete, partial };
+constexpr auto enum_names(RunState) { return name_list("running", "complete", "partial"); }
+
+struct Report {
+  std::optional<std::int64_t> run;  // Its number in the history that stored it.
+  std::optional<std::string> uuid;
+  RunState state = RunState::complete;
+  std::optional<std::string> started_at;
+  std::optional<std::string> command;
+  std::optional<std::string> note;
+  std::optional<std::string>
+      reference;  // The backend that speed-ups are against, if one was chosen.
+  std::optional<std::string> rafter_version;
+  std::vector<Roof> roofs;
+  std::vector<Entry> entries;
+  std::vector<Finding> findings;
+
+  bool operator==(const Report&) const = default;
+};
+
+// Adds a roof, or replaces an earlier measurement of the same one. Returns its position.
+std::size_t put_roof(std::vector<Roof>& roofs, const Roof& roof);
+
+// The present, as reports write it: ISO 8601 in UTC.
+std::string timestamp_now();
+
+// A timestamp in the user's time zone, to the minute. Text that is no timestamp stays as it is.
+std::string local_time(const std::string& timestamp);
+
+}  // namespace rafter

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "core/run/descriptor.h"
+#include "core/run/messages.h"
+
+namespace rafter {
+
+inline constexpr double kNoDeadline = std::numeric_limits<double>::infinity();
+
+// Messages over any byte stream. A frame is "RFTR", the protocol version and the length, each of
+// four bytes, little-endian, then the message as JSON.
+class Channel {
+ public:
+  enum class Wait : std::uint8_t { message, closed, timed_out, interrupted };
+
+  Channel(Descriptor in, Descriptor out) : in_(std::move(in)), out_(std::move(out)) {}
+  // The two ends of a new connection.
+  static std::pair<Channel, Channel> pair();
+
+  // Does nothing if the other end has gone: wait() reports that. The process must ignore SIGPIPE.
+  void send(const Message& message) const;
+
+  // Waits until now_ns() reaches the deadline, or until `interrupt_fd`, if given, is readable.
+  Wait wait(double deadline_ns, int interrupt_fd = -1);
+  // The message that wait() announced.
+  Message take();
+
+  void close_output() { out_ = Descriptor(); }
+  [[nodiscard]] int input_fd() const { return in_.get(); }
+  [[nodiscard]] int output_fd() const { return out_.get(); }
+
+ private:
+  [[nodiscard]] std::size_t whole_frame_bytes() const;
+
+  Descriptor in_, out_;
+  std::string received_;
+};
+
+}  // namespace rafter

@@ -1,0 +1,106 @@
+#include "core/run/messages.h"
+
+#include "core/formats/rafter_report/report_fields.h"
+
+namespace rafter {
+
+template <class Empty>
+  requires std::is_empty_v<Empty>
+void fields(auto& /*field*/, Empty& /*message*/) {}
+
+void fields(auto& field, Is<Target> auto& target) {
+  field("kind", target.kind);
+  field("values", target.values);
+}
+
+void fields(auto& field, Is<ListDevices> auto& list) { field("backend", list.backend); }
+
+void fields(auto& field, Is<BackendNames> auto& list) { field("names", list.names); }
+
+void fields(auto& field, Is<SessionConfig> auto& config) {
+  field("backend", config.backend);
+  field("device_index", config.device_index);
+  field("threads", config.threads);
+  field("arch", config.arch);
+}
+
+void fields(auto& field, Is<Level> auto& level) {
+  field("id", level.id);
+  field("flags", level.flags);
+  field("bytes", level.bytes);
+  field("peak", level.peak);
+  field("peak_basis", level.peak_basis);
+}
+
+void fields(auto& field, Is<Variant> auto& variant) {
+  field("index", variant.index);
+  field("op", variant.op);
+  field("dtype", variant.dtype);
+  field("name", variant.name);
+  field("provider", variant.provider);
+  field("revision_hash", variant.revision_hash);
+  field("roof_backend", variant.roof_backend);
+  field("roof", variant.roof);
+  field("levels", variant.levels);
+  field("peak", variant.peak);
+  field("peak_basis", variant.peak_basis);
+}
+
+void fields(auto& field, Is<Description> auto& description) {
+  field("levels", description.levels);
+  field("variants", description.variants);
+}
+
+void fields(auto& field, Is<EntryJob> auto& job) {
+  field("config", job.config);
+  field("variant", job.variant);
+  field("entry", job.entry);
+}
+
+void fields(auto& field, Is<RoofJob> auto& job) {
+  field("configs", job.configs);
+  field("offer", job.offer);
+}
+
+void fields(auto& field, Is<Progress> auto& progress) {
+  field("fraction", progress.fraction);
+  field("step", progress.step);
+}
+
+void fields(auto& field, Is<Failure> auto& failure) {
+  field("fault", failure.fault);
+  field("message", failure.message);
+  field("remedy", failure.remedy);
+}
+
+namespace {
+
+template <std::size_t Index = 0>
+Message decode_alternative(std::size_t index, const Json& body) {
+  if constexpr (Index == std::variant_size_v<Message>) {
+    throw Error(Fault::failed, "unknown type");
+  } else if (index == Index) {
+    return from_json<std::variant_alternative_t<Index, Message>>(body);
+  } else {
+    return decode_alternative<Index + 1>(index, body);
+  }
+}
+
+}  // namespace
+
+std::string encode_message(const Message& message) {
+  return dump(
+      Json::array({message.index(),
+                   std::visit([](const auto& body) { return to_json_value(body); }, message)}));
+}
+
+Message decode_message(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    return decode_alternative(json.at(0).get<std::size_t>(), json.at(1));
+  } catch (const std::exception& error) {
+    throw Error(Fault::failed, std::string("the worker sent a bad message: ") + error.what());
+  }
+}
+
+}  // namespace rafter

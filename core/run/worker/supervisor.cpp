@@ -1,0 +1,65 @@
+#include "core/run/worker/supervisor.h"
+
+#include <fcntl.h>
+
+#include "core/run/worker/execution.h"
+
+namespace rafter {
+namespace {
+
+// Moves the protocol to private descriptors, so that whatever a plugin prints or reads is harmless.
+Channel take_standard_streams() {
+  const auto own = [](int fd) {
+    return Descriptor(checked(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "use the pipe"));
+  };
+  Channel client(own(STDIN_FILENO), own(STDOUT_FILENO));
+  const Descriptor nothing(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null"));
+  dup2(nothing.get(), STDIN_FILENO);
+  if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) dup2(nothing.get(), STDOUT_FILENO);
+  return client;
+}
+
+void survey(Backends& backends, const Channel& client) {
+  for (const auto& name : backends.names()) client.send(backends.status(name));
+  for (const Finding& finding : backends.findings()) client.send(finding);
+}
+
+void measure(const Request& request, Backends& backends, const Channel& client) {
+  const auto stages = plan_stages(request, backends);
+  if (stages.empty()) {
+    throw Error(Fault::unavailable, "no plugin is available", "`rafter doctor` says why.");
+  }
+  Execution execution(request, backends, client);
+  const auto count = static_cast<double>(stages.size());
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    const Plan plan = stages[i]();
+    if (i == 0) {
+      client.send(Accepted{});
+      for (const Finding& finding : backends.findings()) client.send(finding);
+    }
+    execution.run(plan, static_cast<double>(i) / count, static_cast<double>(i + 1) / count);
+  }
+}
+
+}  // namespace
+
+void supervise() {
+  Channel client = take_standard_streams();
+  try {
+    if (client.wait(kNoDeadline) != Channel::Wait::message) return;
+    const Message request = client.take();
+    Backends backends(client.input_fd());
+    if (const auto* target = std::get_if<Target>(&request)) {
+      measure(resolve(*target), backends, client);
+    } else {
+      survey(backends, client);
+    }
+    client.send(Done{});
+  } catch (const ClientGone&) {
+    return;
+  } catch (const std::exception& exception) {
+    client.send(Failure::of(exception));
+  }
+}
+
+}  // namespace rafter

@@ -1,0 +1,168 @@
+#include "core/tables/report_tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <numeric>
+
+#include "core/analysis/comparison.h"
+#include "core/analysis/roofline.h"
+#include "core/model/units.h"
+
+namespace rafter {
+namespace {
+
+// A cube is known by its side.
+std::string short_shape(const Shape& shape) {
+  const bool cube = !shape.empty() && std::ranges::count(shape, shape[0]) == std::ssize(shape);
+  return format_shape(cube ? Shape{shape[0]} : shape);
+}
+
+Cell count_cell(std::optional<double> count) {
+  return figure(count, [](double value) { return fmt::format("{:.0f}", value); });
+}
+
+Cell size_cell(const Entry& entry) {
+  if (entry.size.empty()) return text_cell(std::nullopt);
+  return {short_shape(entry.size),
+          std::accumulate(entry.size.begin(), entry.size.end(), 1.0, [](double all, auto extent) {
+            return all * static_cast<double>(extent);
+          })};
+}
+
+Cell giga_cell(std::optional<double> per_second) {
+  return figure(per_second, [](double value) { return format_number(value / 1e9); });
+}
+
+Cell share_cell(const Entry& entry) {
+  Cell cell = figure(entry.roof_fraction, format_percent);
+  if (entry.roof_fraction > 1.005) cell = {"above: " + cell.text, cell.number, Tone::bad};
+  return cell;
+}
+
+Cell speedup_cell(const Standing& standing) {
+  if (standing.reference) return {"ref", standing.speedup, Tone::faint};
+  return figure(standing.speedup, [](double value) { return format_number(value) + "×"; });
+}
+
+Cell result_cell(const Entry& entry, const Standing& standing) {
+  if (standing.winner) return {.text = "★ winner", .tone = Tone::good};
+  const bool broken = entry.status == Status::wrong || entry.status == Status::failed;
+  return {.text = std::string(name_of(entry.status)), .tone = broken ? Tone::bad : Tone::faint};
+}
+
+// Names the variant only where a backend has rows for several.
+std::function<Cell(std::size_t)> backend_cells(std::span<const Entry> entries) {
+  auto ambiguous = std::make_shared<std::vector<bool>>(entries.size());
+  for (std::size_t i = 1; i < entries.size(); ++i) {
+    const Entry& a = entries[i - 1];
+    const Entry& b = entries[i];
+    if (a.backend == b.backend && a.name == b.name && a.size == b.size && a.dtype == b.dtype &&
+        a.variant != b.variant) {
+      (*ambiguous)[i - 1] = (*ambiguous)[i] = true;
+    }
+  }
+  return [entries, ambiguous](std::size_t i) {
+    const Entry& entry = entries[i];
+    return Cell{entry.backend + ((*ambiguous)[i] ? " " + entry.variant.value_or("") : "")};
+  };
+}
+
+}  // namespace
+
+std::string entry_title(const Entry& entry) {
+  std::string title = entry.name;
+  if (!entry.size.empty()) title += " " + short_shape(entry.size);
+  if (entry.dtype) title += " " + *entry.dtype;
+  return fmt::format("{} on {}", title, entry.backend);
+}
+
+Table entry_table(const Report& report, std::optional<std::size_t> reference) {
+  const std::span<const Entry> entries = report.entries;
+  const std::span<const Roof> roofs = report.roofs;
+  const auto named = std::ranges::find(entries, report.reference, &Entry::backend);
+  if (!reference && named != entries.end()) reference = named - entries.begin();
+  const auto standings = std::make_shared<std::vector<Standing>>(compare(entries, reference));
+  return make_table(
+      entries.size(),
+      {{{"Kernel"},
+        [=](auto i) {
+          return Cell{entries[i].name + (entries[i].cache == Cache::cold ? " (cold)" : "")};
+        }},
+       {{"Size", true}, [=](auto i) { return size_cell(entries[i]); }},
+       {{"Type"}, [=](auto i) { return text_cell(entries[i].dtype); }},
+       {{"Backend"}, backend_cells(entries)},
+       {{"Threads", true}, [=](auto i) { return count_cell(entries[i].threads); }},
+       {{"Time", true, "The median of one call, without transfers"},
+        [=](auto i) { return figure(entries[i].latency_ns, format_time); }},
+       {{"GFLOP/s", true}, [=](auto i) { return giga_cell(flops_per_second(entries[i])); }},
+       {{"GB/s", true, "The bytes that the code asks for, over its time"},
+        [=](auto i) { return giga_cell(bytes_per_second(entries[i])); }},
+       {{"Of roof", true, "The share of the roof that limits it"},
+        [=](auto i) { return share_cell(entries[i]); }},
+       {{"Roof", false, "The roof that limits it. With two levels, its data is partly cached"},
+        [=](auto i) {
+          const auto placement = place(entries[i], roofs);
+          if (!placement) return text_cell(std::nullopt);
+          const bool partly = placement->limit == placement->memory && placement->spill != nullptr;
+          return Cell{roof_label(*placement->limit) +
+                      (partly ? "/" + roof_label(*placement->spill) : "")};
+        }},
+       {{"Speed-up", true, "Against the reference row of the same kernel and size"},
+        [=](auto i) { return speedup_cell((*standings)[i]); }},
+       {{"Error", true, "The largest relative error against the reference result"},
+        [=](auto i) { return figure(entries[i].max_rel_error, format_error); }},
+       {{"Result"}, [=](auto i) { return result_cell(entries[i], (*standings)[i]); }}});
+}
+
+Table roof_table(std::span<const Roof> roofs, bool name_devices) {
+  const auto tops = std::make_shared<std::vector<const Roof*>>(top_roofs(roofs));
+  const auto top = [tops](std::size_t i) -> const Roof& { return *(*tops)[i]; };
+  const auto rate = [top](std::size_t i, std::optional<double> value) {
+    return figure(value, [&](double known) { return format_roof_value(top(i), known); });
+  };
+  std::vector<Field> fields{
+      {{"Device"}, [=](auto i) { return Cell{format_resources(top(i).device, top(i).threads)}; }},
+      {{"Roof"}, [=](auto i) { return Cell{roof_label(top(i))}; }},
+      {{"Measured", true}, [=](auto i) { return rate(i, top(i).value); }},
+      {{"Theoretical", true, "At the device's highest clock"},
+       [=](auto i) { return rate(i, top(i).theoretical); }},
+      {{"Clock", true, "Observed during the probe on a GPU, and just after it on a CPU"},
+       [=](auto i) {
+         return figure(top(i).clock_hz, [](double hertz) { return format_si(hertz, "Hz"); });
+       }},
+      {{"Cache", true, "Its size, summed over the threads"},
+       [=](auto i) { return figure(std::optional<double>(top(i).capacity_bytes), format_bytes); }}};
+  if (!name_devices) fields.erase(fields.begin());
+  for (const std::string_view name : enum_names(Pattern{})) {
+    fields.push_back({{std::string(name), true, "With this access pattern"}, [=](auto i) {
+                        const auto own = std::ranges::find_if(roofs, [&](const Roof& roof) {
+                          return roof.pattern == from_name<Pattern>(name) &&
+                                 roof.name == top(i).name && same_resources(roof, top(i));
+                        });
+                        return rate(i,
+                                    own == roofs.end() ? std::nullopt : std::optional(own->value));
+                      }});
+  }
+  return make_table(tops->size(), fields);
+}
+
+Table history_table(std::span<const RunSummary> runs) {
+  return make_table(
+      runs.size(),
+      {{{"Run", true}, [=](auto i) { return count_cell(static_cast<double>(runs[i].run)); }},
+       {{"Started"}, [=](auto i) { return Cell{local_time(runs[i].started_at)}; }},
+       {{"State"},
+        [=](auto i) {
+          return Cell{.text = std::string(name_of(runs[i].state)),
+                      .tone = runs[i].state == RunState::complete ? Tone::faint : Tone::plain};
+        }},
+       {{"Entries", true},
+        [=](auto i) { return count_cell(static_cast<double>(runs[i].entries)); }},
+       {{"Command"}, [=](auto i) { return Cell{runs[i].command}; }},
+       {{"Note"}, [=](auto i) { return Cell{runs[i].note.value_or("")}; }}});
+}
+
+}  // namespace rafter

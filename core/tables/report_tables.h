@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/history/history.h"
+#include "core/model/report.h"
+#include "core/tables/table.h"
+
+namespace rafter {
+
+// A row for each entry, in order. `reference` is the entry that speed-ups are against, if not the
+// report's own choice.
+Table entry_table(const Report& report, std::optional<std::size_t> reference);
+
+// A row for each compute roof and each memory level, with the level's patterns side by side.
+Table roof_table(std::span<const Roof> roofs, bool name_devices);
+
+Table history_table(std::span<const RunSummary> runs);
+
+// "gemm 1024 f32 on avx2".
+std::string entry_title(const Entry& entry);
+
+}  // namespace rafter

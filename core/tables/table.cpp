@@ -1,0 +1,26 @@
+#include "core/tables/table.h"
+
+namespace rafter {
+namespace {
+
+Cell unknown() { return {.text = "–", .tone = Tone::faint}; }
+
+}  // namespace
+
+Table make_table(std::size_t rows, const std::vector<Field>& fields) {
+  Table table{.rows = rows, .cell = [fields](std::size_t row, std::size_t column) {
+                return fields[column].cell(row);
+              }};
+  for (const Field& field : fields) table.columns.push_back(field.column);
+  return table;
+}
+
+Cell figure(std::optional<double> value, const std::function<std::string(double)>& format) {
+  return value ? Cell{format(*value), value} : unknown();
+}
+
+Cell text_cell(const std::optional<std::string>& text) { return text ? Cell{*text} : unknown(); }
+
+bool is_blank(const Cell& cell) { return cell.text.empty() || cell.text == unknown().text; }
+
+}  // namespace rafter

@@ -1,0 +1,53 @@
+#pragma once
+
+// Each target's parameters, declared once. The flags, their help, the window's form and the
+// command of a run are all made from this.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/model/target.h"
+
+namespace rafter {
+
+enum class ValueType : std::uint8_t {
+  text,
+  choice,   // One of `choices`.
+  choices,  // Any of them, separated by commas.
+  flag,     // On when present.
+};
+
+struct ParameterSpec {
+  Parameter id;
+  std::string flag;  // Without its dashes.
+  ValueType type = ValueType::text;
+  std::string placeholder;  // The value's name in the help.
+  std::string help;
+  std::string fallback;  // The default, in the help's words. Empty if the parameter is required.
+  std::vector<std::string> choices;  // Empty for backends: plugins decide those.
+  std::string example;               // What the window's form starts with.
+
+  bool advanced = false;  // The form folds it away.
+
+  [[nodiscard]] bool required() const { return fallback.empty() && type != ValueType::flag; }
+  [[nodiscard]] bool lists_backends() const {
+    return id == Parameter::backends || id == Parameter::reference;
+  }
+};
+
+struct TargetSpec {
+  TargetKind kind;
+  std::string title;
+  std::string help;
+  std::vector<ParameterSpec> parameters;
+};
+
+std::span<const TargetSpec> target_specs();
+const TargetSpec& target_spec(TargetKind kind);
+
+// The shell command that measures the target, without its note.
+std::string command_line(const Target& target);
+
+}  // namespace rafter

@@ -1,0 +1,229 @@
+#include "ui/main_window.h"
+
+#include <QClipboard>
+#include <QDockWidget>
+#include <QFileDialog>
+#include <QGuiApplication>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QScreen>
+#include <QStatusBar>
+#include <QVBoxLayout>
+
+#include "core/formats/rafter_report/report_json.h"
+#include "ui/banner.h"
+#include "ui/details_panel.h"
+#include "ui/history_panel.h"
+#include "ui/results_page.h"
+#include "ui/target_panel.h"
+#include "ui/text.h"
+#include "ui/welcome_page.h"
+
+namespace rafter::ui {
+namespace {
+
+constexpr int kMessageMs = 6000;
+
+QString report_filter() { return QObject::tr("Rafter reports (*.rafter.json);;All files (*)"); }
+
+}  // namespace
+
+MainWindow::MainWindow()
+    : banner_(new Banner),
+      welcome_(new WelcomePage),
+      results_(new ResultsPage(document_)),
+      pages_(new QStackedWidget),
+      target_(new TargetPanel(runner_)),
+      history_(new HistoryPanel) {
+  setWindowTitle("Rafter");
+  arrange();
+  add_menus();
+  follow_runs();
+  connect(welcome_, &WelcomePage::measure_requested, this,
+          [this] { runner_.start({TargetKind::roofline}); });
+  connect(welcome_, &WelcomePage::open_requested, this, &MainWindow::choose_file);
+  connect(
+      history_, &HistoryPanel::chosen, this, [this](const QString& name) { open({name}); },
+      Qt::QueuedConnection);
+  connect(&document_, &Document::changed, this,
+          [this] { banner_->show_findings(document_.report().findings); });
+  survey();
+}
+
+MainWindow::~MainWindow() {
+  stop_survey_.request();
+  // The views point at the document and the runner, which would otherwise go first.
+  qDeleteAll(findChildren<QDockWidget*>());
+  delete takeCentralWidget();
+}
+
+void MainWindow::arrange() {
+  pages_->addWidget(welcome_);
+  pages_->addWidget(results_);
+  auto* centre = new QWidget;
+  auto* layout = new QVBoxLayout(centre);
+  layout->setContentsMargins(0, 0, 0, 0);
+  layout->setSpacing(0);
+  layout->addWidget(banner_);
+  layout->addWidget(pages_, 1);
+  setCentralWidget(centre);
+
+  const auto add_dock = [this](const QString& title, QWidget* panel, Qt::DockWidgetArea area) {
+    auto* dock = new QDockWidget(title);
+    dock->setObjectName(title);
+    dock->setWidget(panel);
+    addDockWidget(area, dock);
+    dock_toggles_ << dock->toggleViewAction();
+    return dock;
+  };
+  QDockWidget* target = add_dock(tr("Target"), target_, Qt::LeftDockWidgetArea);
+  QDockWidget* history = add_dock(tr("History"), history_, Qt::LeftDockWidgetArea);
+  QDockWidget* details =
+      add_dock(tr("Details"), new DetailsPanel(document_), Qt::RightDockWidgetArea);
+  resize(QSize(1500, 900).boundedTo(screen()->availableSize()));
+  resizeDocks({target, details}, {280, 280}, Qt::Horizontal);
+  resizeDocks({target, history}, {500, 320}, Qt::Vertical);
+  statusBar()->setSizeGripEnabled(false);
+}
+
+void MainWindow::add_menus() {
+  QMenu* file = menuBar()->addMenu(tr("&File"));
+  file->addAction(tr("&Open…"), QKeySequence::Open, this, &MainWindow::choose_file);
+  QAction* save =
+      file->addAction(tr("&Save Report As…"), QKeySequence::Save, this, &MainWindow::save_as);
+  save->setEnabled(false);
+  connect(&document_, &Document::opened, save, [save] { save->setEnabled(true); });
+  file->addSeparator();
+  file->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+
+  QMenu* run = menuBar()->addMenu(tr("&Run"));
+  QAction* start =
+      run->addAction(tr("&Run Target"), Qt::CTRL | Qt::Key_R, target_, &TargetPanel::run);
+  QAction* again =
+      run->addAction(tr("&Measure This Machine Again"), Qt::CTRL | Qt::Key_M, this,
+                     [this] { runner_.start({TargetKind::roofline, {{Parameter::refresh, ""}}}); });
+  QAction* stop = run->addAction(tr("&Stop"), Qt::Key_Escape, &runner_, &Runner::stop);
+  stop->setEnabled(false);
+  connect(&runner_, &Runner::running_changed, this, [=](bool running) {
+    start->setEnabled(!running);
+    again->setEnabled(!running);
+    stop->setEnabled(running);
+  });
+  run->addSeparator();
+  run->addAction(tr("&Copy Target as Command"), this, [this] {
+    QGuiApplication::clipboard()->setText(text(command_line(target_->target())));
+  });
+
+  QMenu* view = menuBar()->addMenu(tr("&View"));
+  view->addAction(tr("This &Machine"), this, [this] {
+    pages_->setCurrentWidget(welcome_);
+    history_->set_current({});
+  });
+  view->addAction(tr("Reset &Zoom"), Qt::CTRL | Qt::Key_0, results_, &ResultsPage::reset_zoom);
+  view->addSeparator();
+  view->addActions(dock_toggles_);
+
+  menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Rafter"), this, [this] {
+    QMessageBox::about(
+        this, tr("About Rafter"),
+        tr("Rafter %1, a roofline profiler.\n\nOn the chart, click to select, scroll to zoom, "
+           "drag to pan and double-click to reset. In the comparison, double-click a row "
+           "to measure speed-ups against it.")
+            .arg(RAFTER_VERSION));
+  });
+}
+
+void MainWindow::follow_runs() {
+  connect(&runner_, &Runner::running_changed, this, [this](bool running) {
+    welcome_->set_running(running);
+    statusBar()->clearMessage();
+    if (running) {
+      banner_->show_findings({});
+      statusBar()->showMessage(tr("Starting…"));
+    } else {
+      history_->reload();
+    }
+  });
+  connect(&runner_, &Runner::started, this, [this] {
+    opener_.cancel();
+    const Report& report = runner_.report();
+    show_report(report, report.run ? QString::number(*report.run) : QString());
+    showing_run_ = true;
+    history_->reload();
+  });
+  connect(&runner_, &Runner::progressed, this,
+          [this](double, const QString& step) { statusBar()->showMessage(step); });
+  connect(&runner_, &Runner::report_changed, this, [this] {
+    if (showing_run_) document_.update(runner_.report());
+  });
+  connect(&runner_, &Runner::refused, this,
+          [this](const Finding& reason) { banner_->show_findings({reason}); });
+}
+
+void MainWindow::survey() {
+  surveyor_.start([this] { return survey_machine(stop_survey_); },
+                  [this](const Machine& machine) {
+                    welcome_->set_machine(machine);
+                    target_->set_machine(machine);
+                    if (!machine.findings.empty() && banner_->isHidden())
+                      banner_->show_findings(machine.findings);
+                  },
+                  [this](const Error& error) {
+                    welcome_->set_machine({});
+                    complain(error);
+                  });
+}
+
+void MainWindow::show_report(Report report, const QString& name) {
+  showing_run_ = false;
+  document_.open(std::move(report));
+  pages_->setCurrentWidget(results_);
+  history_->set_current(name);
+}
+
+void MainWindow::open(const QStringList& names) {
+  if (names.empty()) return;
+  QString name;
+  for (const QString& each : names) {
+    name = is_run_number(each.toStdString()) ? each : QFileInfo(each).absoluteFilePath();
+    if (&each != &names.back()) history_->set_current(name);
+  }
+  if (runner_.running() && runner_.report().run == name.toLongLong()) {
+    opener_.cancel();
+    show_report(runner_.report(), name);
+    showing_run_ = true;
+    return;
+  }
+  opener_.start([name] { return open_run_or_file(name.toStdString()); },
+                [this, name](Report report) { show_report(std::move(report), name); },
+                [this](const Error& error) { complain(error); });
+}
+
+void MainWindow::choose_file() {
+  open(QFileDialog::getOpenFileNames(this, tr("Open a Report"), {}, report_filter()));
+}
+
+void MainWindow::save_as() {
+  const auto report = document_.share();
+  const QString suggested =
+      report->run ? QString("run-%1.rafter.json").arg(*report->run) : "report.rafter.json";
+  const QString path =
+      QFileDialog::getSaveFileName(this, tr("Save the Report"), suggested, report_filter());
+  if (path.isEmpty()) return;
+  saver_.start(
+      [report, path] {
+        save_report(*report, path.toStdString());
+        return path;
+      },
+      [this](const QString& saved) {
+        statusBar()->showMessage(tr("Saved %1").arg(saved), kMessageMs);
+      },
+      [this](const Error& error) { complain(error); });
+}
+
+void MainWindow::complain(const Error& error) {
+  banner_->show_findings({});
+  banner_->show_findings({finding_of(error)});
+}
+
+}  // namespace rafter::ui

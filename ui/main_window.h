@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QMainWindow>
+#include <QStackedWidget>
+
+#include "ui/background.h"
+#include "ui/document.h"
+#include "ui/runner.h"
+
+namespace rafter::ui {
+
+class Banner;
+class HistoryPanel;
+class ResultsPage;
+class TargetPanel;
+class WelcomePage;
+
+class MainWindow : public QMainWindow {
+ public:
+  MainWindow();
+  ~MainWindow() override;
+
+  // Each is a run's number or a saved report's path. The last is shown.
+  void open(const QStringList& names);
+
+  [[nodiscard]] const Document& document() const { return document_; }
+
+ private:
+  void arrange();
+  void add_menus();
+  void follow_runs();
+  void survey();
+  void show_report(Report report, const QString& name);
+  void choose_file();
+  void save_as();
+  void complain(const Error& error);
+
+  Document document_;
+  Runner runner_;
+  bool showing_run_ = false;  // Whether the document follows the runner.
+  Stop stop_survey_;
+  Background surveyor_, opener_, saver_;
+
+  Banner* banner_;
+  WelcomePage* welcome_;
+  ResultsPage* results_;
+  QStackedWidget* pages_;
+  TargetPanel* target_;
+  HistoryPanel* history_;
+  QList<QAction*> dock_toggles_;
+};
+
+}  // namespace rafter::ui

@@ -1,0 +1,110 @@
+#include "ui/parameter_editor.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLineEdit>
+#include <algorithm>
+
+#include "core/model/quantity.h"
+#include "core/tables/details.h"
+#include "ui/text.h"
+
+namespace rafter::ui {
+namespace {
+
+using Value = std::optional<std::string>;
+using Edited = std::function<void()>;
+
+ParameterEditor line_editor(const ParameterSpec& spec, const Value& value, const Edited& edited) {
+  auto* line = new QLineEdit(text(value.value_or("")));
+  line->setPlaceholderText(text(spec.fallback));
+  QObject::connect(line, &QLineEdit::textChanged, line, edited);
+  return {line, [line] {
+            const QString typed = line->text().trimmed();
+            return typed.isEmpty() ? std::nullopt : Value(typed.toStdString());
+          }};
+}
+
+ParameterEditor flag_editor(const Value& value, const Edited& edited) {
+  auto* box = new QCheckBox;
+  box->setChecked(value.has_value());
+  QObject::connect(box, &QCheckBox::toggled, box, edited);
+  return {box, [box] { return box->isChecked() ? Value("") : std::nullopt; }};
+}
+
+ParameterEditor choice_editor(const ParameterSpec& spec, const Value& value, const Machine& machine,
+                              const Edited& edited) {
+  auto* combo = new QComboBox;
+  combo->addItem(text(spec.fallback));
+  for (const std::string& choice : spec.choices) {
+    if (choice != spec.fallback) combo->addItem(text(choice));
+  }
+  if (spec.id == Parameter::backends) combo->addItem("cpu");
+  for (const BackendStatus& backend : machine.backends) {
+    if (spec.lists_backends() && backend.available()) combo->addItem(text(backend.name));
+  }
+  combo->setCurrentText(text(value.value_or("")));
+  QObject::connect(combo, &QComboBox::currentIndexChanged, combo, edited);
+  return {combo, [combo] {
+            return combo->currentIndex() > 0 ? Value(combo->currentText().toStdString())
+                                             : std::nullopt;
+          }};
+}
+
+// Backends are all ticked by default, and those that cannot run say why.
+ParameterEditor choices_editor(const ParameterSpec& spec, const Value& value,
+                               const Machine& machine, const Edited& edited) {
+  auto* panel = new QWidget;
+  auto* grid = new QGridLayout(panel);
+  grid->setContentsMargins(0, 0, 0, 0);
+  grid->setSpacing(2);
+  const bool backends = spec.lists_backends();
+  const auto ticked = split(value.value_or(""), ",");
+  std::vector<QCheckBox*> boxes;
+  const auto add = [&](const std::string& name, bool enabled) {
+    auto* box = new QCheckBox(text(name));
+    box->setObjectName(text(spec.flag + ":" + name));
+    box->setEnabled(enabled);
+    box->setChecked(enabled && (value ? std::ranges::count(ticked, name) > 0 : backends));
+    QObject::connect(box, &QCheckBox::toggled, box, edited);
+    grid->addWidget(box, grid->count() / 2, grid->count() % 2);
+    if (enabled) boxes.push_back(box);
+    return box;
+  };
+  for (const std::string& choice : spec.choices) add(choice, true);
+  for (const bool available : {true, false}) {
+    for (const BackendStatus& backend : machine.backends) {
+      if (!backends || backend.available() != available) continue;
+      add(backend.name, available)->setToolTip(tooltip(status_summary(backend)));
+    }
+  }
+  return {panel, [boxes, backends, required = spec.required()]() -> Value {
+            QStringList names;
+            for (const QCheckBox* box : boxes) {
+              if (box->isChecked()) names << box->objectName().section(':', 1);
+            }
+            const bool at_default =
+                backends ? names.size() == std::ssize(boxes) : names.empty() && !required;
+            return at_default ? std::nullopt : Value(names.join(',').toStdString());
+          }};
+}
+
+}  // namespace
+
+ParameterEditor make_editor(const ParameterSpec& spec, const Target& start, const Machine& machine,
+                            const Edited& edited) {
+  const Value value =
+      start.values.contains(spec.id) ? Value(start.values.at(spec.id)) : std::nullopt;
+  ParameterEditor editor = [&] {
+    if (spec.type == ValueType::text) return line_editor(spec, value, edited);
+    if (spec.type == ValueType::flag) return flag_editor(value, edited);
+    return (spec.type == ValueType::choice ? choice_editor : choices_editor)(spec, value, machine,
+                                                                             edited);
+  }();
+  editor.widget->setObjectName(text(spec.flag));
+  editor.widget->setToolTip(tooltip(spec.help));
+  return editor;
+}
+
+}  // namespace rafter::ui

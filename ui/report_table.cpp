@@ -1,0 +1,102 @@
+#include "ui/report_table.h"
+
+#include <QAction>
+#include <QHeaderView>
+#include <QScopedValueRollback>
+#include <QScrollBar>
+#include <algorithm>
+#include <numeric>
+
+#include "core/analysis/roofline.h"
+#include "core/tables/report_tables.h"
+
+namespace rafter::ui {
+
+ReportTable::ReportTable(Document& document, Subject::Kind kind)
+    : document_(&document),
+      kind_(kind),
+      model_(new TableModel(this)),
+      sorted_(new QSortFilterProxyModel(this)) {
+  sorted_->setSourceModel(model_);
+  sorted_->setSortRole(TableModel::kSortRole);
+  setModel(sorted_);
+  setRootIsDecorated(false);
+  setUniformRowHeights(true);
+  setAlternatingRowColors(true);
+  setAllColumnsShowFocus(true);
+  setFrameShape(QFrame::NoFrame);
+  header()->setSortIndicator(-1, Qt::AscendingOrder);
+  header()->setSortIndicatorClearable(true);
+  setSortingEnabled(true);
+
+  connect(&document, &Document::changed, this, &ReportTable::reload);
+  connect(&document, &Document::selection_changed, this, &ReportTable::follow_selection);
+  connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          [this](const QItemSelection& rows) {
+            if (!following_ && !rows.isEmpty())
+              document_->select(subject_at(rows.indexes().front()));
+          });
+  if (kind == Subject::Kind::entry) {
+    const auto refer = [this] {
+      if (currentIndex().isValid()) document_->set_reference(subject_at(currentIndex()).index);
+    };
+    addAction(tr("Use as the reference for speed-ups"), this, refer);
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(this, &QTreeView::doubleClicked, this, refer, Qt::QueuedConnection);
+  }
+}
+
+Subject ReportTable::subject_at(const QModelIndex& index) const {
+  return {kind_, positions_.at(sorted_->mapToSource(index).row())};
+}
+
+void ReportTable::reload() {
+  const Report& report = document_->report();
+  const int scrolled = verticalScrollBar()->value();
+  positions_.clear();
+  if (kind_ == Subject::Kind::entry) {
+    positions_.resize(report.entries.size());
+    std::iota(positions_.begin(), positions_.end(), 0);
+    model_->set_table(entry_table(report, document_->reference()), document_->share());
+  } else {
+    for (const Roof* roof : top_roofs(report.roofs))
+      positions_.push_back(roof - report.roofs.data());
+    model_->set_table(roof_table(report.roofs, true), document_->share());
+  }
+  fit_columns();
+  follow_selection();
+  doItemsLayout();
+  verticalScrollBar()->setValue(scrolled);
+}
+
+void ReportTable::fit_columns() {
+  // A sample of the rows decides, so that a long report costs no more than a short one.
+  constexpr int kSampledRows = 40;
+  const int rows = model_->rowCount({});
+  const QFontMetrics metrics = fontMetrics();
+  for (int column = 0; column < model_->columnCount({}); ++column) {
+    int widest = metrics.horizontalAdvance(
+        model_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
+    for (int row = rows - 1; row >= 0; row -= 1 + (rows / kSampledRows)) {
+      widest =
+          std::max(widest, metrics.horizontalAdvance(model_->index(row, column).data().toString()));
+    }
+    setColumnWidth(column, std::min(widest, 20 * metrics.height()) + metrics.height());
+  }
+}
+
+void ReportTable::follow_selection() {
+  const QScopedValueRollback guard(following_, true);
+  const auto selection = document_->selection();
+  const auto row = selection && selection->kind == kind_
+                       ? std::ranges::find(positions_, selection->index)
+                       : positions_.end();
+  if (row == positions_.end()) {
+    selectionModel()->clear();
+  } else if (!currentIndex().isValid() || subject_at(currentIndex()) != selection) {
+    setCurrentIndex(
+        sorted_->mapFromSource(model_->index(static_cast<int>(row - positions_.begin()), 0)));
+  }
+}
+
+}  // namespace rafter::ui

@@ -1,0 +1,83 @@
+#include "ui/runner.h"
+
+#include <utility>
+
+#include "ui/text.h"
+
+namespace rafter::ui {
+
+Runner::Runner() {
+  timer_.setInterval(std::chrono::milliseconds(150));
+  connect(&timer_, &QTimer::timeout, this, &Runner::collect);
+}
+
+Runner::~Runner() {
+  if (!running()) return;
+  stop();
+  thread_.join();
+}
+
+void Runner::start(const Target& target) {
+  if (running()) return;
+  stop_ = std::make_unique<Stop>();
+  thread_ = std::thread(&Runner::work, this, target);
+  timer_.start();
+  emit running_changed(true);
+}
+
+void Runner::stop() const {
+  if (stop_) stop_->request();
+}
+
+void Runner::work(const Target& target) {
+  const auto post = [this](const auto& write) {
+    const std::scoped_lock lock(mutex_);
+    write();
+  };
+  try {
+    const RunListener listener{
+        .started = [&](const Report& report) { post([&] { mailbox_.started = report; }); },
+        .event = [&](const RunEvent& event) { post([&] { mailbox_.events.push_back(event); }); }};
+    Report report = run_target(target, listener, *stop_);
+    post([&] { mailbox_.finished = std::move(report); });
+  } catch (const std::exception& exception) {
+    post([&] { mailbox_.refusal = finding_of(as_error(exception)); });
+  }
+  QMetaObject::invokeMethod(this, &Runner::collect);
+}
+
+void Runner::collect() {
+  Mailbox mail;
+  {
+    const std::scoped_lock lock(mutex_);
+    std::swap(mail, mailbox_);
+  }
+  if (mail.started) {
+    report_ = std::move(*mail.started);
+    emit started();
+  }
+  const Progress* progress = nullptr;
+  bool grew = false;
+  for (const RunEvent& event : mail.events) {
+    apply(event, report_);
+    const auto* step = std::get_if<Progress>(&event);
+    progress = step != nullptr ? step : progress;
+    grew = grew || step == nullptr;
+  }
+  if (progress != nullptr) emit progressed(progress->fraction, text(progress->step));
+
+  // A run that was stopped before it started has no report of its own.
+  if (mail.finished && report_.state == RunState::running) {
+    report_ = std::move(*mail.finished);
+    grew = true;
+  }
+  if (grew) emit report_changed();
+  if (mail.refusal) emit refused(*mail.refusal);
+  if (mail.finished || mail.refusal) {
+    timer_.stop();
+    thread_.join();
+    emit running_changed(false);
+  }
+}
+
+}  // namespace rafter::ui

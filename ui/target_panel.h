@@ -1,0 +1,52 @@
+#pragma once
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QToolButton>
+#include <vector>
+
+#include "core/model/backend_status.h"
+#include "core/model/target.h"
+#include "ui/parameter_editor.h"
+#include "ui/runner.h"
+
+namespace rafter::ui {
+
+// The form for a target, made from its declaration, with Run, Stop and the progress.
+class TargetPanel : public QWidget {
+ public:
+  explicit TargetPanel(Runner& runner);
+
+  void set_machine(Machine machine);
+  [[nodiscard]] Target target() const;
+  void run() { run_->click(); }
+
+ private:
+  struct Row {
+    const ParameterSpec* spec;
+    ParameterEditor editor;
+    QLabel* mistake;
+  };
+
+  [[nodiscard]] const TargetSpec& spec() const;
+  QLayout* make_controls();
+  void build_form(const Target& start);
+  void refresh();
+
+  Runner* runner_;
+  Machine machine_;
+  QComboBox* kind_ = new QComboBox;
+  QScrollArea* scroll_ = new QScrollArea;
+  QFormLayout* form_ = nullptr;
+  std::vector<Row> rows_;
+  QToolButton* more_ = new QToolButton;
+  QPushButton* run_ = new QPushButton(tr("Run"));
+  QPushButton* stop_ = new QPushButton(tr("Stop"));
+  QProgressBar* progress_ = new QProgressBar;
+};
+
+}  // namespace rafter::ui
