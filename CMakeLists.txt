@@ -29,6 +29,9 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
+# All but the tests.
+add_custom_target(product)
+
 add_subdirectory(core)
 add_subdirectory(backends)
 if(RAFTER_UI)

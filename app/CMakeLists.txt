@@ -3,10 +3,15 @@ find_package(CLI11 REQUIRED)
 add_executable(rafter-worker worker_main.cpp)
 target_link_libraries(rafter-worker PRIVATE rafter_core)
 
-add_executable(rafter cli/commands.cpp cli/main.cpp cli/report_text.cpp cli/terminal.cpp)
-target_link_libraries(rafter PRIVATE rafter_core CLI11::CLI11)
+add_library(rafter_terminal STATIC cli/report_text.cpp cli/terminal.cpp)
+target_link_libraries(rafter_terminal PUBLIC rafter_core)
+
+add_executable(rafter cli/commands.cpp cli/main.cpp)
+target_link_libraries(rafter PRIVATE rafter_terminal CLI11::CLI11)
+add_dependencies(product rafter rafter-worker)
 
 if(RAFTER_UI)
   add_executable(rafter-ui ui_main.cpp)
   target_link_libraries(rafter-ui PRIVATE rafter_ui)
+  add_dependencies(product rafter-ui)
 endif()

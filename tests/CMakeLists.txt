@@ -1,0 +1,70 @@
+find_package(GTest REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+include(GoogleTest)
+
+# Optimising a test takes longer than it saves.
+add_compile_options(-O0)
+
+function(add_test_plugin name folder source)
+  rafter_add_plugin(${name} plugins/${source})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugins/${folder})
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+endfunction()
+add_test_plugin(faulty faulty faulty.cpp)
+add_test_plugin(future broken broken.cpp RAFTER_CRASH=false)
+add_test_plugin(crashing broken broken.cpp RAFTER_CRASH=true)
+
+add_library(test_support STATIC support/command.cpp support/samples.cpp support/scratch.cpp)
+target_link_libraries(test_support PUBLIC rafter_core)
+
+function(add_suite name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+add_suite(unit_test
+  ../backends/cpu/resource_limits.cpp
+  unit/analysis_test.cpp
+  unit/catalogue_test.cpp
+  unit/chart_test.cpp
+  unit/history_test.cpp
+  unit/quantity_test.cpp
+  unit/report_test.cpp
+  unit/resource_limits_test.cpp
+  unit/sampler_test.cpp
+  unit/target_test.cpp)
+target_link_libraries(unit_test PRIVATE SQLiteCpp SQLite::SQLite3)
+
+add_suite(conformance_test conformance/conformance_test.cpp)
+
+add_suite(machine_code_test conformance/machine_code_test.cpp)
+target_compile_definitions(machine_code_test PRIVATE RAFTER_CONFORMANCE="$<TARGET_FILE:conformance_test>")
+foreach(isa scalar sse2 avx2 avx512)
+  string(TOUPPER ${isa} upper)
+  target_compile_definitions(machine_code_test PRIVATE RAFTER_${upper}_OBJECT="$<TARGET_OBJECTS:cpu_${isa}>")
+endforeach()
+
+add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/usage_test.cpp)
+
+add_executable(rafter-benchmarks
+  benchmarks/commands.cpp
+  benchmarks/cuda_roofs.cpp
+  benchmarks/kernels.cpp
+  benchmarks/likwid.cpp
+  benchmarks/main.cpp)
+set_target_properties(rafter-benchmarks PROPERTIES UNITY_BUILD ON)
+target_link_libraries(rafter-benchmarks PRIVATE test_support rafter_terminal)
+
+if(RAFTER_UI)
+  find_package(Qt6 REQUIRED COMPONENTS Test)
+  add_executable(window_test window/window_test.cpp)
+  target_link_libraries(window_test PRIVATE rafter_ui test_support Qt6::Test GTest::gmock)
+  add_test(NAME Window COMMAND xvfb-run -a -s "-screen 0 1600x1000x24" $<TARGET_FILE:window_test>)
+  set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
+
+  add_executable(rafter-window-benchmark benchmarks/window.cpp)
+  target_link_libraries(rafter-window-benchmark PRIVATE rafter_ui test_support rafter_terminal Qt6::Test)
+endif()

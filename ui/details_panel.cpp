@@ -53,6 +53,7 @@ DetailsPanel::DetailsPanel(const Document& document)
       sections_(plain_label()) {
   title_->setObjectName("details_title");
   summary_->setObjectName("details_summary");
+  sections_->setObjectName("details_sections");
   embolden(*title_, 1.1);
   sections_->setTextFormat(Qt::RichText);
   samples_->hide();

@@ -4,6 +4,7 @@
 #include <QHeaderView>
 #include <QScopedValueRollback>
 #include <QScrollBar>
+#include <QStyledItemDelegate>
 #include <algorithm>
 #include <numeric>
 
@@ -11,6 +12,32 @@
 #include "core/tables/report_tables.h"
 
 namespace rafter::ui {
+namespace {
+
+constexpr int kCellMargin = 5;
+
+// Keeps a right-aligned column off the left-aligned one beside it.
+class PaddedDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option,
+                               const QModelIndex& /*index*/) const override {
+    return {0, option.fontMetrics.height() + kCellMargin};
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override {
+    option.widget->style()->drawPrimitive(QStyle::PE_PanelItemViewItem, &option, painter,
+                                          option.widget);
+    QStyleOptionViewItem inset = option;
+    inset.rect.adjust(kCellMargin, 0, -kCellMargin, 0);
+    inset.state.setFlag(QStyle::State_HasFocus, false);
+    QStyledItemDelegate::paint(painter, inset, index);
+  }
+};
+
+}  // namespace
 
 ReportTable::ReportTable(Document& document, Subject::Kind kind)
     : document_(&document),
@@ -20,11 +47,15 @@ ReportTable::ReportTable(Document& document, Subject::Kind kind)
   sorted_->setSourceModel(model_);
   sorted_->setSortRole(TableModel::kSortRole);
   setModel(sorted_);
+  setItemDelegate(new PaddedDelegate(this));
   setRootIsDecorated(false);
   setUniformRowHeights(true);
   setAlternatingRowColors(true);
   setAllColumnsShowFocus(true);
   setFrameShape(QFrame::NoFrame);
+  header()->setStretchLastSection(false);
+  header()->setStyleSheet(
+      QString("QHeaderView::section { padding: 3px %1px; }").arg(kCellMargin + 1));
   header()->setSortIndicator(-1, Qt::AscendingOrder);
   header()->setSortIndicatorClearable(true);
   setSortingEnabled(true);
@@ -81,7 +112,8 @@ void ReportTable::fit_columns() {
       widest =
           std::max(widest, metrics.horizontalAdvance(model_->index(row, column).data().toString()));
     }
-    setColumnWidth(column, std::min(widest, 20 * metrics.height()) + metrics.height());
+    setColumnWidth(column, std::min(widest, 20 * metrics.height()) + (4 * kCellMargin));
+    setColumnHidden(column, rows > 0 && is_blank(model_->table(), column));
   }
 }
 

@@ -16,6 +16,8 @@ class TableModel : public QAbstractTableModel {
   // `data` is what the table's cells are made from.
   void set_table(Table table, std::shared_ptr<const void> data);
 
+  [[nodiscard]] const Table& table() const { return table_; }
+
   [[nodiscard]] int rowCount(const QModelIndex& parent) const override;
   [[nodiscard]] int columnCount(const QModelIndex& parent) const override;
   [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;

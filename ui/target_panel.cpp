@@ -12,14 +12,6 @@ namespace {
 
 constexpr int kProgressSteps = 1000;
 
-Target example_of(const TargetSpec& spec) {
-  Target target{spec.kind};
-  for (const ParameterSpec& parameter : spec.parameters) {
-    if (!parameter.example.empty()) target.values[parameter.id] = parameter.example;
-  }
-  return target;
-}
-
 }  // namespace
 
 TargetPanel::TargetPanel(Runner& runner) : runner_(&runner) {
@@ -44,9 +36,10 @@ TargetPanel::TargetPanel(Runner& runner) : runner_(&runner) {
   layout->addWidget(more_);
   layout->addLayout(make_controls());
 
-  connect(kind_, &QComboBox::currentIndexChanged, this, [this] { build_form(example_of(spec())); });
+  connect(kind_, &QComboBox::currentIndexChanged, this,
+          [this] { build_form(example_target(spec())); });
   connect(more_, &QToolButton::toggled, this, &TargetPanel::refresh);
-  build_form(example_of(spec()));
+  build_form(example_target(spec()));
 }
 
 QLayout* TargetPanel::make_controls() {
@@ -70,18 +63,14 @@ QLayout* TargetPanel::make_controls() {
 }
 
 void TargetPanel::set_machine(Machine machine) {
-  const Target typed = target();
   machine_ = std::move(machine);
-  // Only the controls that list backends change, so typing in the others goes on.
-  for (Row& row : rows_) {
-    if (!row.spec->lists_backends()) continue;
-    QWidget* old =
-        std::exchange(row.editor, make_editor(*row.spec, typed, machine_, [this] { refresh(); }))
-            .widget;
-    delete form_->replaceWidget(old, row.editor.widget);
-    delete old;
-  }
-  refresh();
+  // The form is made again with the backends in it, and the user may be typing.
+  const QWidget* focused = focusWidget();
+  const QString name =
+      focused != nullptr && scroll_->isAncestorOf(focused) ? focused->objectName() : QString();
+  build_form(target());
+  if (auto* again = name.isEmpty() ? nullptr : scroll_->findChild<QWidget*>(name))
+    again->setFocus();
 }
 
 const TargetSpec& TargetPanel::spec() const { return target_specs()[kind_->currentIndex()]; }
@@ -96,20 +85,28 @@ Target TargetPanel::target() const {
 
 void TargetPanel::build_form(const Target& start) {
   auto* page = new QWidget;
-  form_ = new QFormLayout(page);
-  form_->setContentsMargins(0, 4, 0, 0);
+  // Not a QFormLayout: in Qt 6.4, hiding its rows makes it write past its arrays.
+  auto* form = new QGridLayout(page);
+  form->setContentsMargins(0, 4, 0, 0);
+  form->setColumnStretch(1, 1);
   rows_.clear();
   for (const ParameterSpec& parameter : spec().parameters) {
     const Row& row = rows_.emplace_back(
         Row{&parameter, make_editor(parameter, start, machine_, [this] { refresh(); }),
-            plain_label({}, Tone::bad)});
+            new QLabel(text(sentence(parameter.flag))), plain_label({}, Tone::bad)});
     row.mistake->setObjectName(text(parameter.flag + " mistake"));
-    form_->addRow(text(sentence(parameter.flag)), row.editor.widget);
-    form_->addRow(row.mistake);
+    row.name->setBuddy(row.editor.widget);
+    row.name->setMinimumHeight(
+        std::min(row.editor.widget->sizeHint().height(), kind_->sizeHint().height()));
+    const int line_number = form->rowCount();
+    form->addWidget(row.name, line_number, 0, Qt::AlignTop);
+    form->addWidget(row.editor.widget, line_number, 1);
+    form->addWidget(row.mistake, line_number + 1, 0, 1, 2);
     if (auto* line = qobject_cast<QLineEdit*>(row.editor.widget)) {
       connect(line, &QLineEdit::returnPressed, this, &TargetPanel::run);
     }
   }
+  form->setRowStretch(form->rowCount(), 1);
   scroll_->setWidget(page);
   refresh();
 }
@@ -121,13 +118,15 @@ void TargetPanel::refresh() {
   } catch (const ParameterError& error) {
     mistake = error;
   }
-  for (const auto& [parameter, editor, label] : rows_) {
+  for (const auto& [parameter, editor, name, label] : rows_) {
     const bool wrong = mistake && mistake->parameter() == parameter->id;
     if (wrong) label->setText(text(sentence(with_remedy(mistake->cause(), mistake->remedy()))));
-    form_->setRowVisible(label, wrong);
+    label->setVisible(wrong);
     // A folded option that is in force stays in sight.
-    form_->setRowVisible(editor.widget, !parameter->advanced || more_->isChecked() ||
-                                            editor.value() || editor.widget->hasFocus());
+    const bool shown =
+        !parameter->advanced || more_->isChecked() || editor.value() || editor.widget->hasFocus();
+    name->setVisible(shown);
+    editor.widget->setVisible(shown);
   }
   more_->setArrowType(more_->isChecked() ? Qt::UpArrow : Qt::DownArrow);
   run_->setEnabled(!mistake && !runner_->running());

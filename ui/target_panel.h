@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QComboBox>
-#include <QFormLayout>
 #include <QLabel>
 #include <QProgressBar>
 #include <QPushButton>
@@ -29,6 +28,7 @@ class TargetPanel : public QWidget {
   struct Row {
     const ParameterSpec* spec;
     ParameterEditor editor;
+    QLabel* name;
     QLabel* mistake;
   };
 
@@ -41,7 +41,6 @@ class TargetPanel : public QWidget {
   Machine machine_;
   QComboBox* kind_ = new QComboBox;
   QScrollArea* scroll_ = new QScrollArea;
-  QFormLayout* form_ = nullptr;
   std::vector<Row> rows_;
   QToolButton* more_ = new QToolButton;
   QPushButton* run_ = new QPushButton(tr("Run"));

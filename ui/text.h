@@ -39,6 +39,7 @@ inline QLabel* plain_label(const QString& content = {}, Tone tone = Tone::plain)
     QPalette palette = label->palette();
     palette.setColor(QPalette::WindowText, colour_of(tone, palette));
     label->setPalette(palette);
+    label->setForegroundRole(QPalette::WindowText);
   }
   return label;
 }

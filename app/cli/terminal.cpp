@@ -30,8 +30,6 @@ std::size_t width_of(std::string_view text) {
 void append_column(const Table& table, std::size_t column, std::vector<std::string>& lines) {
   std::vector<Cell> cells{{.text = table.columns[column].title, .tone = Tone::faint}};
   for (std::size_t row = 0; row < table.rows; ++row) cells.push_back(table.cell(row, column));
-  if (std::all_of(cells.begin() + 1, cells.end(), [](const Cell& cell) { return is_blank(cell); }))
-    return;
 
   std::size_t width = 0;
   for (Cell& cell : cells) {
@@ -69,7 +67,7 @@ std::string styled(std::string_view text, Tone tone, std::FILE* stream) {
 std::string render(const Table& table) {
   std::vector<std::string> lines(table.rows + 1);
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    append_column(table, column, lines);
+    if (!is_blank(table, column)) append_column(table, column, lines);
   }
   std::string text;
   for (const std::string& line : lines)

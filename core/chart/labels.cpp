@@ -80,7 +80,7 @@ std::vector<Point> LabelPlacer::footprint(const Text& text, double width) const 
 bool LabelPlacer::is_free(const std::vector<Point>& discs, bool mind_lines) const {
   const Bounds& plot = list_->plot;
   const Bounds inside{plot.left + radius_, plot.top + radius_, plot.right - radius_,
-                   plot.bottom - radius_};
+                      plot.bottom - radius_};
   return std::ranges::all_of(discs, [&](Point disc) {
     const auto touches_label = [&](Point other) {
       return std::abs(other.x - disc.x) < 2 * radius_ &&

@@ -21,6 +21,12 @@ Cell figure(std::optional<double> value, const std::function<std::string(double)
 
 Cell text_cell(const std::optional<std::string>& text) { return text ? Cell{*text} : unknown(); }
 
-bool is_blank(const Cell& cell) { return cell.text.empty() || cell.text == unknown().text; }
+bool is_blank(const Table& table, std::size_t column) {
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    const std::string text = table.cell(row, column).text;
+    if (!text.empty() && text != unknown().text) return false;
+  }
+  return true;
+}
 
 }  // namespace rafter

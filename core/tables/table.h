@@ -42,7 +42,7 @@ Table make_table(std::size_t rows, const std::vector<Field>& fields);
 Cell figure(std::optional<double> value, const std::function<std::string(double)>& format);
 Cell text_cell(const std::optional<std::string>& text);
 
-// Whether a cell is empty or unknown.
-bool is_blank(const Cell& cell);
+// Whether every cell of a column is empty or unknown.
+bool is_blank(const Table& table, std::size_t column);
 
 }  // namespace rafter

@@ -138,6 +138,14 @@ const TargetSpec& target_spec(TargetKind kind) {
   return *std::ranges::find(target_specs(), kind, &TargetSpec::kind);
 }
 
+Target example_target(const TargetSpec& spec) {
+  Target target{spec.kind};
+  for (const ParameterSpec& parameter : spec.parameters) {
+    if (!parameter.example.empty()) target.values[parameter.id] = parameter.example;
+  }
+  return target;
+}
+
 std::string command_line(const Target& target) {
   std::string command = fmt::format(
       "rafter {}{}", target.kind == TargetKind::roofline ? "" : "profile ", name_of(target.kind));

@@ -47,6 +47,9 @@ struct TargetSpec {
 std::span<const TargetSpec> target_specs();
 const TargetSpec& target_spec(TargetKind kind);
 
+// A valid target to start from.
+Target example_target(const TargetSpec& spec);
+
 // The shell command that measures the target, without its note.
 std::string command_line(const Target& target);
 

@@ -33,8 +33,7 @@ double peak(std::uint64_t rounds) {
         if constexpr (kFused) {
           chains[i] = (chains[i] * factor) + ulp;
         } else {
-          // Multiplications have the longer latency, so they get eight of the fourteen chains.
-          chains[i] = i % 2 == 0 || i == kChains - 1 ? chains[i] * factor : chains[i] + ulp;
+          chains[i] = i % 2 == 0 ? chains[i] * factor : chains[i] + ulp;
         }
       }
     }

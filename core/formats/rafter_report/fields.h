@@ -30,6 +30,9 @@ inline constexpr bool kIsA = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
+// A third argument of field(), for a member that then keeps its default.
+inline constexpr bool kMayBeMissing = true;
+
 // A value of the wrong kind. `path` grows as the exception leaves each object and array.
 struct Mismatch : std::exception {
   explicit Mismatch(std::string wanted) : expected(std::move(wanted)) {}
@@ -64,7 +67,9 @@ Json to_json_value(const T& value) {
     return object;
   } else {
     Json object = Json::object();
-    auto field = [&](const char* key, const auto& member) { object[key] = to_json_value(member); };
+    auto field = [&](const char* key, const auto& member, bool = false) {
+      object[key] = to_json_value(member);
+    };
     fields(field, value);
     return object;
   }
@@ -127,9 +132,10 @@ void from_json_value(const Json& json, T& value) {
         from_json_at(item.value(), value[key], item.key());
       }
     } else {
-      auto field = [&](const char* key, auto& member) {
+      auto field = [&](const char* key, auto& member, bool may_be_missing = false) {
         static const Json missing;
         const auto found = json.find(key);
+        if (found == json.end() && may_be_missing) return;
         from_json_at(found == json.end() ? missing : *found, member, key);
       };
       fields(field, value);

@@ -9,8 +9,8 @@
 namespace rafter {
 
 void fields(auto& field, Is<Device> auto& device) {
-  field("backend", device.backend);
-  field("name", device.name);
+  field("backend", device.backend, kMayBeMissing);
+  field("name", device.name, kMayBeMissing);
   field("vendor_id", device.vendor_id);
   field("device_id", device.device_id);
   field("compute_capability", device.compute_capability);
@@ -99,7 +99,7 @@ void fields(auto& field, Is<Finding> auto& finding) {
 void fields(auto& field, Is<Report> auto& report) {
   field("run", report.run);
   field("uuid", report.uuid);
-  field("state", report.state);
+  field("state", report.state, kMayBeMissing);
   field("started_at", report.started_at);
   field("command", report.command);
   field("note", report.note);

@@ -10,7 +10,27 @@ namespace {
 
 constexpr std::string_view kFormat = "rafter-report";
 
+// A report nests five deep. The library copies values recursively, so far more would overflow the
+// stack.
+constexpr int kDeepest = 100;
+
+void require_shallow(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') quoted = !quoted;
+    if (quoted) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > kDeepest) {
+      throw Error(Fault::usage, fmt::format("it is nested deeper than the limit of {}", kDeepest));
+    }
+  }
+}
+
 Json parse(std::string_view text) {
+  require_shallow(text);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
@@ -43,7 +63,6 @@ Report report_from_json(std::string_view text) {
                             dump(version), kReportVersion),
                 "Open it with a newer Rafter.");
   }
-  json.emplace("state", name_of(RunState::complete));
   return from_json<Report>(json);
 }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+// The parts of CUDA that the kernels use, declared for clang-tidy alone.
+
+// NOLINTBEGIN
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+
+#include <__clang_cuda_builtin_vars.h>
+
+template <class T>
+__device__ T __shfl_xor_sync(unsigned, T, int);
+template <class T>
+__device__ T min(T, T);
+__device__ double atomicAdd(double*, double);
+__device__ unsigned atomicInc(unsigned*, unsigned);
+__device__ long long clock64();
+__device__ void __threadfence();
+__device__ int __syncthreads_or(int);
+__device__ float __uint_as_float(unsigned);
+__device__ double __longlong_as_double(long long);
+__device__ unsigned long long __cvta_generic_to_shared(const void*);
+// NOLINTEND

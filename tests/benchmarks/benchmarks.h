@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "core/model/report.h"
+#include "tests/benchmarks/scoreboard.h"
+
+namespace rafter::test {
+
+// The report of a `rafter` command, which must succeed.
+Report measure(const std::string& arguments);
+
+void roofs_against_likwid(Scoreboard& board);
+void gemm_against_openblas(Scoreboard& board);
+void sweep_under_roofs(Scoreboard& board);
+void cuda_roofs(Scoreboard& board);
+void command_times(Scoreboard& board);
+
+}  // namespace rafter::test

@@ -1,0 +1,57 @@
+// Built-in kernels against OpenBLAS, and against their roofs.
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "core/analysis/roofline.h"
+#include "core/model/units.h"
+#include "core/tables/report_tables.h"
+#include "tests/benchmarks/benchmarks.h"
+
+namespace rafter::test {
+
+void gemm_against_openblas(Scoreboard& board) {
+  const std::string widest = measure("profile simd --function gemm --size 8").entries.at(0).backend;
+  for (const char* size :
+       {"256", "1000", "1023", "1024", "2048", "100", "383", "1537", "3000x200x700"}) {
+    std::vector<double> ratios;
+    std::map<std::string, std::vector<double>> rates;
+    std::map<std::string, std::vector<double>> shares;
+    std::string peer_kernel;
+    for (int pair = 0; pair < 7; ++pair) {
+      const std::string order = pair % 2 == 0 ? widest + ",openblas" : "openblas," + widest;
+      for (const Entry& entry :
+           measure(
+               fmt::format("profile compare --kernel gemm --size {} --backends {}", size, order))
+               .entries) {
+        rates[entry.backend].push_back(flops_per_second(entry).value());
+        shares[entry.backend].push_back(entry.roof_fraction.value());
+        if (entry.backend == "openblas") peer_kernel = entry.variant.value();
+      }
+      ratios.push_back(rates[widest].back() / rates["openblas"].back());
+    }
+    board.judge(fmt::format("SGEMM {} on {}", size, widest),
+                fmt::format("{}, {:.1f}% of OpenBLAS ({}, at {} of the roof)",
+                            format_si(median(rates[widest]), "FLOP/s"), 100 * median(ratios),
+                            peer_kernel, format_percent(median(shares["openblas"]))),
+                "95%", median(ratios) >= 0.95);
+  }
+}
+
+void sweep_under_roofs(Scoreboard& board) {
+  // Each runs from 4 kB to 1 GB, but for gemm, which is far from any memory roof long before.
+  for (const char* sweep : {"dot --size 512..128M", "triad --size 320..80M",
+                            "triad --size 224..56M --dtype f64", "gemm --size 18..1152"}) {
+    const Report report = measure(fmt::format("profile compare --kernel {} --refresh", sweep));
+    const Entry highest = std::ranges::max(report.entries, {}, &Entry::roof_fraction);
+    const bool all_placed = std::ranges::all_of(
+        report.entries, [](const Entry& entry) { return entry.roof_fraction.has_value(); });
+    board.judge(fmt::format("Highest of {} entries", report.entries.size()),
+                fmt::format("{} of its roof: {}", format_percent(highest.roof_fraction.value()),
+                            entry_title(highest)),
+                "110% at most", all_placed && highest.roof_fraction <= 1.1);
+  }
+}
+
+}  // namespace rafter::test

@@ -1,0 +1,161 @@
+// Every operation and probe, on every backend of every plugin that Rafter would find.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "core/kernels/catalogue.h"
+#include "core/measure/entry_measurement.h"
+#include "core/measure/probe.h"
+#include "core/measure/verification.h"
+#include "core/model/units.h"
+#include "core/run/worker/plugin_library.h"
+
+namespace rafter::test {
+namespace {
+
+struct Provided {
+  const RafterPlugin* plugin;
+  std::string backend;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Provided& provided) {
+  return stream << provided.backend;
+}
+
+std::vector<Provided> all_backends() {
+  std::vector<Provided> all;
+  for (const auto& path : find_plugins()) {
+    const RafterPlugin& plugin = load_plugin(path);
+    for (const auto& name : name_array(plugin.backends)) all.push_back({&plugin, name});
+  }
+  return all;
+}
+
+// Sizes of 1, at and beside the edges of vectors, tiles and blocks, primes, and seeded random ones.
+std::vector<Shape> awkward_shapes(const Operation& operation) {
+  std::mt19937_64 random(1);
+  std::vector<Shape> shapes;
+  if (operation.rank == 1) {
+    shapes = {{1},   {2},   {3},    {15},   {16},    {17},       {127},
+              {128}, {129}, {1021}, {4096}, {65537}, {1'000'003}};
+  } else {
+    shapes = {{1, 1, 1},    {2, 3, 5},       {1, 257, 31},  {257, 1, 31},   {31, 33, 1},
+              {5, 7, 1031}, {128, 128, 128}, {13, 1201, 9}, {256, 384, 40}, {131, 293, 277}};
+  }
+  for (int i = 0; i < 16; ++i) {
+    for (auto& extent : shapes.emplace_back(operation.rank))
+      extent = 1 + (random() % (operation.rank == 1 ? 5000 : 70));
+  }
+  return shapes;
+}
+
+class Conformance : public testing::TestWithParam<Provided> {
+ protected:
+  void SetUp() override {
+    try {
+      offer_ = list_devices(plugin(), GetParam().backend).at(0);
+    } catch (const Error& error) {
+      ASSERT_EQ(error.fault(), Fault::unavailable) << error.what();
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  static const RafterPlugin& plugin() { return *GetParam().plugin; }
+  [[nodiscard]] const DeviceOffer& offer() const { return offer_; }
+
+  // One thread, and an odd number where the machine allows.
+  [[nodiscard]] std::vector<SessionConfig> configs() const {
+    if (!offer_.max_threads) return {{GetParam().backend}};
+    std::vector<SessionConfig> all{{GetParam().backend, 0, 1}};
+    if (offer_.max_threads > 1U)
+      all.push_back({GetParam().backend, 0, std::min(*offer_.max_threads, 3U)});
+    return all;
+  }
+
+  static std::vector<Variant> variants(const SessionConfig& config, std::string_view op) {
+    auto found = describe(plugin(), config).variants;
+    std::erase_if(found, [&](const Variant& variant) { return !variant.op.starts_with(op); });
+    return found;
+  }
+
+  static void expect_right(const Session& session, const Variant& variant, const Shape& shape) {
+    const Problem problem =
+        find_operation(variant.op).problem(shape, from_name<DType>(variant.dtype).value());
+    const Workload workload(session, variant, problem);
+    // The second call finds the first one's result, and whatever state it left.
+    for (const int call : {1, 2}) {
+      workload.kernel().run(1);
+      EXPECT_EQ(verify(workload, problem).fault.value_or(""), "")
+          << variant.op << " " << variant.dtype << " " << format_shape(shape) << ", call " << call;
+    }
+  }
+
+ private:
+  DeviceOffer offer_;
+};
+
+TEST_P(Conformance, EveryOperationIsRightAtAwkwardSizes) {
+  for (const SessionConfig& config : configs()) {
+    const Session session(plugin(), config);
+    for (const Operation& operation : catalogue()) {
+      const auto found = variants(config, operation.name);
+      EXPECT_GT(std::ranges::count(found, "f32", &Variant::dtype), 0) << operation.name;
+      for (const Variant& variant : found) {
+        for (const Shape& shape : awkward_shapes(operation)) expect_right(session, variant, shape);
+      }
+    }
+  }
+}
+
+TEST_P(Conformance, VectorsFarPastTheCachesAreRight) {
+  const SessionConfig config = configs().back();
+  std::uint64_t caches = 0;
+  for (const Level& level : describe(plugin(), config).levels)
+    caches += level.id == RAFTER_LEVEL_DRAM ? 0 : level.bytes;
+  const Session session(plugin(), config);
+  for (const Operation& operation : catalogue()) {
+    if (operation.rank == 1)
+      expect_right(session, variants(config, operation.name).at(0), {(caches / 4) + 77});
+  }
+}
+
+TEST_P(Conformance, ProbesDoTheWorkThatTheyDeclare) {
+  const bool has_roofs = std::ranges::count(offer().roof_backends, GetParam().backend) > 0;
+  for (const SessionConfig& config : configs()) {
+    const Session session(plugin(), config);
+    const auto probes = variants(config, "probe_");
+    EXPECT_EQ(!probes.empty(), has_roofs);
+    for (const Variant& probe : probes) {
+      std::uint64_t rounds = 1;
+      if (probe.op != kPeakProbe) {
+        EXPECT_NO_THROW(check_memory_probe(session, probe, config.threads.value_or(1)));
+      } else if (const double rate = probe_compute(session, probe, rounds); probe.peak) {
+        EXPECT_LE(rate, *probe.peak) << probe.name;
+      }
+    }
+  }
+}
+
+TEST_P(Conformance, AnEntryHasItsSamplesHotAndCold) {
+  const SessionConfig config = configs().back();
+  for (const Cache cache : {Cache::hot, Cache::cold}) {
+    const Entry entry = measure_entry(
+        plugin(), {config, variants(config, "triad").at(0), {.size = {5000}, .cache = cache}},
+        {.warmup_ns = 0, .least_ns = 0, .budget_ns = 20e6});
+    EXPECT_EQ(entry.status, Status::ok);
+    ASSERT_FALSE(entry.samples_ns.empty());
+    EXPECT_GE(entry.latency_ns, std::ranges::min(entry.samples_ns));
+    EXPECT_LE(entry.latency_ns, std::ranges::max(entry.samples_ns));
+    if (cache == Cache::cold) {
+      EXPECT_EQ(entry.iterations, entry.samples_ns.size());
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Backends, Conformance, testing::ValuesIn(all_backends()),
+                         [](const auto& test) { return test.param.backend; });
+
+}  // namespace
+}  // namespace rafter::test

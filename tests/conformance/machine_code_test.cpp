@@ -1,0 +1,55 @@
+// What the compiler really made of each instruction set's kernels.
+
+#include <gmock/gmock.h>
+
+#include <regex>
+
+#include "core/model/quantity.h"
+#include "tests/support/command.h"
+
+namespace rafter::test {
+namespace {
+
+std::string inspect(const std::vector<std::string>& words) {
+  const Outcome outcome = Command(words).wait();
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  return outcome.out;
+}
+
+bool uses(const char* object, const char* instruction) {
+  const std::regex pattern(instruction);
+  return std::ranges::any_of(
+      split(inspect({"objdump", "-d", "--no-show-raw-insn", object}), "\n"),
+      [&](const std::string& line) { return std::regex_search(line, pattern); });
+}
+
+}  // namespace
+
+TEST(MachineCode, EachSetUsesItsOwnVectorsAndScalarNone) {
+  EXPECT_TRUE(uses(RAFTER_SCALAR_OBJECT, "\tmulss"));
+  EXPECT_FALSE(uses(RAFTER_SCALAR_OBJECT, "\t(add|sub|mul)p[sd]|\tv[a-z]"));
+  EXPECT_TRUE(uses(RAFTER_SSE2_OBJECT, "\tmulps"));
+  EXPECT_FALSE(uses(RAFTER_SSE2_OBJECT, "\tv[a-z]"));
+  EXPECT_TRUE(uses(RAFTER_AVX2_OBJECT, "vfmadd.*ymm"));
+  EXPECT_FALSE(uses(RAFTER_AVX2_OBJECT, "zmm"));
+  EXPECT_TRUE(uses(RAFTER_AVX512_OBJECT, "vfmadd.*zmm"));
+}
+
+// A function that another object file could bind to would run AVX-512 on any CPU.
+TEST(MachineCode, AWideSetExportsOnlyItsTable) {
+  EXPECT_EQ(inspect({"nm", "-C", "-g", "-j", "--defined-only", RAFTER_AVX2_OBJECT}),
+            "rafter::cpu::kAvx2\n");
+  EXPECT_EQ(inspect({"nm", "-C", "-g", "-j", "--defined-only", RAFTER_AVX512_OBJECT}),
+            "rafter::cpu::kAvx512\n");
+}
+
+TEST(MachineCode, RunsOnTheFirstX8664Cpus) {
+  const Outcome outcome = Command({"qemu-x86_64", "-cpu", "Opteron_G1", RAFTER_CONFORMANCE,
+                                   "--gtest_filter=*Hot*:*Probes*"})
+                              .wait();
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, testing::HasSubstr("this CPU does not have avx2"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("OK.*AnEntryHasItsSamplesHotAndCold/parallel"));
+}
+
+}  // namespace rafter::test

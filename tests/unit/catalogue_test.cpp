@@ -1,0 +1,68 @@
+#include "core/kernels/catalogue.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace rafter::test {
+
+TEST(Catalogue, CountsWorkByFormula) {
+  const Problem gemm = find_operation("gemm").problem({1024, 1024, 1024}, DType::f32);
+  EXPECT_EQ(gemm.flops, 2147483648);
+  EXPECT_EQ(gemm.bytes, 12582912);
+  EXPECT_EQ(find_operation("gemm").problem({2, 3, 5}, DType::bf16).bytes, 2 * (10 + 15 + 6));
+  EXPECT_EQ(find_operation("triad").problem({1000}, DType::f64).bytes, 24000);
+  EXPECT_EQ(find_operation("dot").problem({1000}, DType::f32).flops, 2000);
+  EXPECT_EQ(size_class({1024, 1023, 1}), "2^10x2^9x2^0");
+}
+
+TEST(Catalogue, GemmIsRowMajorWithKSummed) {
+  constexpr std::uint64_t kM = 301;
+  constexpr std::uint64_t kN = 211;
+  constexpr std::uint64_t kK = 499;  // Both inputs are longer than their tiles.
+  const std::array inputs{Input(DType::f32, kM * kK, 0), Input(DType::f32, kK * kN, 1)};
+  const Problem problem = find_operation("gemm").problem({kM, kN, kK}, DType::f32);
+  for (const auto& [row, column] : {std::pair{0U, 0U}, {300U, 210U}, {100U, 7U}}) {
+    double sum = 0;
+    for (std::uint64_t p = 0; p < kK; ++p)
+      sum += inputs[0][(row * kK) + p] * inputs[1][(p * kN) + column];
+    EXPECT_NEAR(static_cast<double>(problem.reference(inputs, (row * kN) + column).value), sum,
+                1e-12);
+  }
+}
+
+TEST(Catalogue, Tf32ArithmeticCannotPassAsF32) {
+  // Rounding both operands to 11 bits gives errors of about 2^-11 of the scale.
+  EXPECT_LT(find_operation("gemm").problem({8, 8, 65536}, DType::f32).tolerance,
+            std::ldexp(1, -13));
+}
+
+TEST(DTypes, RoundToNearestEven) {
+  const auto rounded = [](DType type, double value) {
+    std::array<std::byte, 8> stored{};
+    encode(type, {&value, 1}, stored.data());
+    decode(type, stored.data(), {&value, 1});
+    return value;
+  };
+  EXPECT_EQ(rounded(DType::bf16, 1 + 0x1p-8), 1);
+  EXPECT_EQ(rounded(DType::bf16, 1 + 0x3p-8), 1 + 0x1p-6);
+  EXPECT_EQ(rounded(DType::f16, -1 - 0x3p-11), -1 - 0x1p-9);
+  EXPECT_EQ(rounded(DType::f32, 0.1), static_cast<double>(0.1F));
+  EXPECT_EQ(rounded(DType::f64, 0.1), 0.1);
+}
+
+TEST(DTypes, FindTheFirstValueThatIsNotFinite) {
+  for (const DType type : {DType::f64, DType::f32, DType::f16, DType::bf16}) {
+    for (const std::size_t at : {0, 255, 256, 999, 1000}) {
+      std::vector<double> values(1001, 60000);
+      values[at] = at % 2 == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
+      std::vector<std::byte> stored(values.size() * bytes_of(type));
+      encode(type, values, stored.data());
+      EXPECT_EQ(find_not_finite(type, stored.data(), 1000), at) << name_of(type);
+    }
+  }
+}
+
+}  // namespace rafter::test

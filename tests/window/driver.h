@@ -1,0 +1,70 @@
+#pragma once
+
+// Uses the window as a person would: through its window system, by position and by key.
+
+#include <QTest>
+#include <QWindow>
+
+#include "ui/main_window.h"
+#include "ui/roofline_view.h"
+
+namespace rafter::test {
+
+class Driver {
+ public:
+  Driver() {
+    window_.show();
+    if (!QTest::qWaitForWindowExposed(&window_))
+      throw Error(Fault::failed, "the window does not show");
+  }
+
+  [[nodiscard]] ui::MainWindow& window() { return window_; }
+  [[nodiscard]] const Report& report() const { return window_.document().report(); }
+
+  // Waits for a widget to exist and show.
+  template <class Widget = QWidget>
+  Widget& find(const QString& name) {
+    QWidget* widget = nullptr;
+    if (!await([&] {
+          return (widget = window_.findChild<QWidget*>(name)) != nullptr && widget->isVisible();
+        })) {
+      throw Error(Fault::failed, "no widget shows with the name " + name.toStdString());
+    }
+    return dynamic_cast<Widget&>(*widget);
+  }
+
+  static bool await(const auto& condition) { return QTest::qWaitFor(condition, 60'000); }
+
+  void click(QWidget& widget, QPoint at) {
+    QTest::mouseClick(window_.windowHandle(), Qt::LeftButton, {}, widget.mapTo(&window_, at));
+  }
+
+  // Near its left end, where a check box has its box.
+  void click(const QString& name) {
+    QWidget& widget = find(name);
+    QCoreApplication::processEvents();
+    click(widget, {8, widget.height() / 2});
+  }
+
+  void double_click(QWidget& widget, QPoint at) {
+    QTest::mouseDClick(window_.windowHandle(), Qt::LeftButton, {}, widget.mapTo(&window_, at));
+  }
+
+  void type(const QString& name, const QString& content) {
+    click(name);
+    QTest::keyClick(&find(name), Qt::Key_A, Qt::ControlModifier);
+    QTest::keyClicks(&find(name), content);
+  }
+
+  [[nodiscard]] ui::RooflineChartView& chart() { return find<ui::RooflineChartView>("roofline"); }
+
+  [[nodiscard]] std::ptrdiff_t roofs_drawn() {
+    return std::ranges::count_if(chart().draw_list().lines,
+                                 [](const Line& line) { return line.subject.has_value(); });
+  }
+
+ private:
+  ui::MainWindow window_;
+};
+
+}  // namespace rafter::test

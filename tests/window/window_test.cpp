@@ -1,0 +1,217 @@
+#include <gmock/gmock.h>
+
+#include <QAbstractItemModelTester>
+#include <QApplication>
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QMenuBar>
+#include <QTimer>
+#include <QTreeView>
+#include <csignal>
+
+#include "core/formats/rafter_report/report_json.h"
+#include "core/history/history.h"
+#include "tests/support/command.h"
+#include "tests/support/samples.h"
+#include "tests/support/scratch.h"
+#include "tests/window/driver.h"
+
+namespace rafter::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct Window : testing::Test {
+  void TearDown() override {
+    ui.reset();
+    EXPECT_THAT(workers_alive(), testing::IsEmpty());
+  }
+
+  std::string label(const QString& name) { return ui->find<QLabel>(name).text().toStdString(); }
+  bool await_end() {
+    return Driver::await([&] { return !ui->find("stop").isEnabled(); });
+  }
+
+  // Sets up a comparison of triad on these backends alone.
+  void choose(const QStringList& backends) {
+    ui->find("backends:sse2");
+    ui->click("kernel:gemm");
+    ui->click("kernel:triad");
+    for (auto* box : ui->find("backends").findChildren<QCheckBox*>()) {
+      // Those that are scrolled out of sight take the space bar.
+      if (box->isChecked() != backends.contains(box->text())) QTest::keyClick(box, Qt::Key_Space);
+    }
+  }
+
+  QTreeView& table() { return ui->find<QTreeView>("entries"); }
+  QPoint row_centre(int row) { return table().visualRect(table().model()->index(row, 0)).center(); }
+
+  std::string cell(int row, const QString& title) {
+    const QAbstractItemModel& model = *table().model();
+    for (int column = 0; column < model.columnCount(); ++column) {
+      if (model.headerData(column, Qt::Horizontal) == title)
+        return model.index(row, column).data().toString().toStdString();
+    }
+    return "no such column";
+  }
+
+  void open_sample() {
+    Report report{
+        .roofs = sample_roofs(),
+        .entries = {sample_entry("scalar", 8e9, 1e8, 1e9), sample_entry("avx2", 8e9, 1e8, 1e8)}};
+    report.entries[0].variant = "<img src=x>";
+    ui->window().open(
+        {QString::fromStdString(home.write("sample.rafter.json", report_to_json(report)))});
+    ASSERT_TRUE(Driver::await([&] { return ui->report().entries.size() == 2; }));
+  }
+
+  // Picks an item of the File menu, and types a path into its dialog.
+  void use_file_dialog(int item, const std::filesystem::path& path) {
+    QTimer typist;
+    QObject::connect(&typist, &QTimer::timeout, [&] {
+      auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+      if (dialog == nullptr) return;
+      typist.stop();
+      auto* name = dialog->findChild<QLineEdit*>("fileNameEdit");
+      name->setText(QString::fromStdString(path));
+      QTest::keyClick(name, Qt::Key_Return);
+    });
+    typist.start(20);
+    ui->window().menuBar()->actions().front()->menu()->actions().at(item)->trigger();
+  }
+
+  Scratch home;
+  TestPlugins plugins;
+  std::unique_ptr<Driver> ui = std::make_unique<Driver>();
+};
+
+TEST_F(Window, MeasuresComparesAndRemembersAfterARestart) {
+  ui->click("measure");
+  ASSERT_TRUE(Driver::await([&] { return ui->roofs_drawn() > 0; }));
+  EXPECT_EQ(ui->report().state, RunState::running);
+  ASSERT_TRUE(await_end());
+  EXPECT_GE(ui->roofs_drawn(), 6);
+
+  choose({"scalar", "sse2", "test_wrong"});
+  ui->type("size", "2K");
+  ui->click("run");
+  const QAbstractItemModelTester tester(table().model(),
+                                        QAbstractItemModelTester::FailureReportingMode::Fatal);
+  ASSERT_TRUE(await_end());
+  const Report compared = ui->report();
+  ASSERT_EQ(compared.entries.size(), 3U);
+  EXPECT_EQ(cell(0, "Size"), "2048");
+  EXPECT_EQ(cell(2, "Result"), "wrong");
+  EXPECT_EQ(cell(compared.entries[0].latency_ns < compared.entries[1].latency_ns ? 0 : 1, "Result"),
+            "★ winner");
+
+  ui.reset();
+  ui = std::make_unique<Driver>();
+  auto& history = ui->find<QListWidget>("history");
+  ASSERT_TRUE(Driver::await([&] { return history.count() == 2; }));
+  ui->click(*history.viewport(), history.visualItemRect(history.item(0)).center());
+  EXPECT_TRUE(Driver::await([&] { return ui->report() == compared; }));
+}
+
+TEST_F(Window, ChartTableAndDetailsShareOneSelection) {
+  open_sample();
+  const auto mark_of = [&](std::size_t entry) {
+    return *std::ranges::find(ui->chart().draw_list().marks, Subject{Subject::Kind::entry, entry},
+                              &Mark::subject);
+  };
+  QCoreApplication::processEvents();
+  ui->click(*ui->chart().viewport(), QPointF(mark_of(1).centre.x, mark_of(1).centre.y).toPoint());
+  EXPECT_EQ(table().currentIndex().row(), 1);
+  EXPECT_THAT(label("details_summary"), HasSubstr("80% of the avx2 f32 roof"));
+
+  ui->click(*table().viewport(), row_centre(0));
+  EXPECT_TRUE(mark_of(0).ringed && !mark_of(1).ringed);
+  EXPECT_EQ(label("details_title"), "triad 1024 f32 on scalar");
+  EXPECT_THAT(label("details_sections"), HasSubstr("&lt;img src=x&gt;"));
+}
+
+TEST_F(Window, ADoubleClickChoosesTheReferenceRow) {
+  open_sample();
+  EXPECT_EQ(cell(1, "Speed-up"), "10.0×");
+  ui->double_click(*table().viewport(), row_centre(1));
+  EXPECT_TRUE(Driver::await([&] { return cell(0, "Speed-up") == "0.100×"; }));
+  // 100 ms sorts before 1.00 s.
+  table().sortByColumn(5, Qt::AscendingOrder);
+  EXPECT_EQ(cell(0, "Time"), "100 ms");
+}
+
+TEST_F(Window, AMistakeIsMarkedAtItsField) {
+  ui->find("backends:sse2");
+  ui->type("size", "0");
+  EXPECT_THAT(label("size mistake"), HasSubstr("out of range"));
+  EXPECT_FALSE(ui->find("run").isEnabled());
+
+  ui->type("size", "4M");
+  ui->click("run");
+  EXPECT_THAT(label("banner"), HasSubstr("needs 192 TiB"));
+  EXPECT_THAT(History().list(1), testing::IsEmpty());
+}
+
+TEST_F(Window, StopKeepsWhatWasMeasured) {
+  choose({"test_right", "test_crash", "test_hang"});
+  ui->click("run");
+  ASSERT_TRUE(Driver::await([&] { return ui->report().entries.size() == 2; }));
+  ui->click("stop");
+  ASSERT_TRUE(await_end());
+  EXPECT_THAT(workers_alive(), testing::IsEmpty());
+  EXPECT_EQ(cell(1, "Result"), "failed");
+  EXPECT_EQ(ui->report().state, RunState::partial);
+  EXPECT_TRUE(History().load(1) == ui->report());
+}
+
+TEST_F(Window, ClosingDuringARunStoresIt) {
+  choose({"test_right", "test_hang"});
+  ui->click("run");
+  ASSERT_TRUE(Driver::await([&] { return ui->report().entries.size() == 1; }));
+  ui.reset();
+  EXPECT_EQ(History().load(1).state, RunState::partial);
+  EXPECT_EQ(History().load(1).entries.size(), 1U);
+}
+
+TEST_F(Window, SharesTheHistoryWithACommandThatRunsAtTheSameTime) {
+  choose({"test_right"});
+  ui->type("size", "1..64");
+  Command command(
+      rafter_words("profile compare --kernel triad --size 1..64 --backends test_right"));
+  ui->click("run");
+  ASSERT_TRUE(await_end());
+  EXPECT_EQ(command.wait().exit_code, 0);
+  EXPECT_TRUE(Driver::await([&] { return ui->find<QListWidget>("history").count() == 2; }));
+  for (const RunSummary& run : History().list(2)) EXPECT_EQ(run.entries, 7);
+}
+
+TEST_F(Window, SavesAndOpensReportsThroughTheFileMenu) {
+  use_file_dialog(0,
+                  home.write("newer.rafter.json", R"({"format": "rafter-report", "version": 9})"));
+  EXPECT_THAT(label("banner"), HasSubstr("format version 9"));
+
+  open_sample();
+  const Report shown = ui->report();
+  const auto copy = home.path() / "copy.rafter.json";
+  use_file_dialog(1, copy);
+  ASSERT_TRUE(Driver::await([&] { return std::filesystem::exists(copy); }));
+  ui.reset();
+  ui = std::make_unique<Driver>();
+  use_file_dialog(0, copy);
+  EXPECT_TRUE(Driver::await([&] { return ui->report() == shown; }));
+}
+
+}  // namespace
+}  // namespace rafter::test
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  if (GTEST_FLAG_GET(list_tests)) return RUN_ALL_TESTS();
+  std::signal(SIGPIPE, SIG_IGN);
+  QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+  const QApplication app(argc, argv);
+  return RUN_ALL_TESTS();
+}
