@@ -1,7 +1,7 @@
 function(rafter_add_plugin name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RAFTER_PLUGIN_DIR})
+    UNITY_BUILD ON PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RAFTER_PLUGIN_DIR})
   target_link_libraries(${name} PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE LINKER:--no-undefined)
 endfunction()

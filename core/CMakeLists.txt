@@ -51,6 +51,15 @@ add_library(rafter_core STATIC
   tables/table.cpp
   targets/parameters.cpp
   targets/request.cpp)
+# Most of the time to compile or lint a file goes on library headers, so each folder is one unit.
+set_target_properties(rafter_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+get_target_property(sources rafter_core SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  string(REGEX REPLACE "^formats/.*" formats folder ${folder})
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_compile_definitions(rafter_core PUBLIC
   RAFTER_VERSION="${PROJECT_VERSION}" RAFTER_PLUGIN_DIR="${RAFTER_PLUGIN_DIR}")
 target_link_libraries(rafter_core

@@ -16,6 +16,7 @@ add_test_plugin(future broken broken.cpp RAFTER_CRASH=false)
 add_test_plugin(crashing broken broken.cpp RAFTER_CRASH=true)
 
 add_library(test_support STATIC support/command.cpp support/samples.cpp support/scratch.cpp)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
 target_link_libraries(test_support PUBLIC rafter_core)
 
 function(add_suite name)

@@ -17,8 +17,8 @@ class Background : public QObject {
   ~Background() override { pool_.clear(); }
 
   template <class Work, class Result = std::invoke_result_t<Work>>
-  void start(Work work, std::type_identity_t<std::function<void(Result)>> done,
-             std::function<void(const Error&)> failed) {
+  void start(Work work, const std::type_identity_t<std::function<void(Result)>>& done,
+             const std::function<void(const Error&)>& failed) {
     cancel();
     pool_.start([=, this, generation = generation_] {
       std::function<void()> deliver;

@@ -59,7 +59,7 @@ const Classic& classic() {
   return instance;
 }
 
-void check(cublasStatus_t status) {
+void check_blas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   throw Error(status == CUBLAS_STATUS_NOT_SUPPORTED ? Fault::unavailable : Fault::failed,
               fmt::format("cuBLAS: {}", lt().cublasLtGetStatusString(status)));
@@ -70,7 +70,7 @@ std::shared_ptr<Object> create(cublasStatus_t (*make)(Object**, Parameters...),
                                cublasStatus_t (*destroy)(Object*),
                                std::type_identity_t<Parameters>... arguments) {
   Object* object = nullptr;
-  check(make(&object, arguments...));
+  check_blas(make(&object, arguments...));
   return {object, destroy};
 }
 
@@ -109,7 +109,8 @@ Call bind_gemm(const GemmType& type, const Arguments& in, Context& /*context*/) 
   const auto wishes =
       create(lt().cublasLtMatmulPreferenceCreate, lt().cublasLtMatmulPreferenceDestroy);
   const auto wish = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
-    check(lt().cublasLtMatmulPreferenceSetAttribute(wishes.get(), attribute, &value, sizeof value));
+    check_blas(
+        lt().cublasLtMatmulPreferenceSetAttribute(wishes.get(), attribute, &value, sizeof value));
   };
   wish(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
   // By default it may round partial sums to the output's type.
@@ -117,19 +118,20 @@ Call bind_gemm(const GemmType& type, const Arguments& in, Context& /*context*/) 
        std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
   cublasLtMatmulHeuristicResult_t choice{};
   int found = 0;
-  check(lt().cublasLtMatmulAlgoGetHeuristic(handle.get(), product.get(), b.get(), a.get(), c.get(),
-                                            c.get(), wishes.get(), 1, &choice, &found));
-  if (found == 0) check(CUBLAS_STATUS_NOT_SUPPORTED);
+  check_blas(lt().cublasLtMatmulAlgoGetHeuristic(handle.get(), product.get(), b.get(), a.get(),
+                                                 c.get(), c.get(), wishes.get(), 1, &choice,
+                                                 &found));
+  if (found == 0) check_blas(CUBLAS_STATUS_NOT_SUPPORTED);
 
   return {.launch =
               [=, workspace = std::make_shared<DeviceMemory>(kWorkspaceBytes),
                a_data = in.pointer(3), b_data = in.pointer(4), c_data = in.pointer(5)] {
                 const Scale one = 1;
                 const Scale zero = 0;
-                check(lt().cublasLtMatmul(handle.get(), product.get(), &one, b_data, b.get(),
-                                          a_data, a.get(), &zero, c_data, c.get(), c_data, c.get(),
-                                          &choice.algo, workspace->pointer(), kWorkspaceBytes,
-                                          nullptr));
+                check_blas(lt().cublasLtMatmul(handle.get(), product.get(), &one, b_data, b.get(),
+                                               a_data, a.get(), &zero, c_data, c.get(), c_data,
+                                               c.get(), &choice.algo, workspace->pointer(),
+                                               kWorkspaceBytes, nullptr));
               },
           .loads_lazily = true};
 }
@@ -146,12 +148,12 @@ auto pick(auto single, auto twice) {
 template <class T>
 Call bind_dot(const Arguments& in, Context& /*context*/) {
   const auto handle = create(classic().cublasCreate, classic().cublasDestroy);
-  check(classic().cublasSetPointerMode(handle.get(), CUBLAS_POINTER_MODE_DEVICE));
-  return {
-      .launch = [handle, dot = pick<T>(classic().cublasSdot, classic().cublasDdot),
-                 n = blas_extent(in.count(0)), x = in.pointer<T>(1), y = in.pointer<T>(2),
-                 result = in.pointer<T>(3)] { check(dot(handle.get(), n, x, 1, y, 1, result)); },
-      .loads_lazily = true};
+  check_blas(classic().cublasSetPointerMode(handle.get(), CUBLAS_POINTER_MODE_DEVICE));
+  return {.launch =
+              [handle, dot = pick<T>(classic().cublasSdot, classic().cublasDdot),
+               n = blas_extent(in.count(0)), x = in.pointer<T>(1), y = in.pointer<T>(2),
+               result = in.pointer<T>(3)] { check_blas(dot(handle.get(), n, x, 1, y, 1, result)); },
+          .loads_lazily = true};
 }
 
 // BLAS has no triad. This is how its users get one.
@@ -163,8 +165,8 @@ Call bind_triad(const Arguments& in, Context& /*context*/) {
                axpy = pick<T>(classic().cublasSaxpy, classic().cublasDaxpy),
                n = blas_extent(in.count(0)), s = static_cast<T>(in.real(1)), b = in.pointer<T>(2),
                c = in.pointer<T>(3), a = in.pointer<T>(4)] {
-                check(copy(handle.get(), n, b, 1, a, 1));
-                check(axpy(handle.get(), n, &s, c, 1, a, 1));
+                check_blas(copy(handle.get(), n, b, 1, a, 1));
+                check_blas(axpy(handle.get(), n, &s, c, 1, a, 1));
               },
           .loads_lazily = true};
 }

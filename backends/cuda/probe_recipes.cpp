@@ -133,7 +133,10 @@ std::vector<Recipe> probe_recipes(const Gpu& gpu) {
     add("through L1", RAFTER_LEVEL_L1, std::bind_front(bind_resident, pattern, "l1"));
     add("past L1", RAFTER_LEVEL_L2, std::bind_front(bind_resident, pattern, "l2"));
     for (const unsigned packs : pattern == "read" ? std::array{4U, 16U} : std::array{1U, 4U}) {
-      add(fmt::format("{} bytes a thread", packs * kPackBytes), RAFTER_LEVEL_DRAM,
+      // In place, a resident block waits for its own stores, and separate launches do better in L2
+      // too.
+      add(fmt::format("{} bytes a thread", packs * kPackBytes),
+          RAFTER_LEVEL_DRAM | (pattern == "update" ? RAFTER_LEVEL_L2 : 0),
           std::bind_front(bind_sweep, pattern, packs));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <vector>
 
 namespace rafter {
@@ -18,7 +19,7 @@ std::vector<double> sorted(std::span<const double> values) {
 std::optional<std::size_t> droppable(std::size_t count) {
   const auto n = static_cast<double>(count);
   std::optional<std::size_t> dropped;
-  double log_term = -n * std::log(2.0);
+  double log_term = -n * std::numbers::ln2;
   double tail = std::exp(log_term);
   for (std::size_t k = 0; tail <= 0.025; ++k) {
     dropped = k;

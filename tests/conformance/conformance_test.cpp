@@ -132,7 +132,8 @@ TEST_P(Conformance, ProbesDoTheWorkThatTheyDeclare) {
       if (probe.op != kPeakProbe) {
         EXPECT_NO_THROW(check_memory_probe(session, probe, config.threads.value_or(1)));
       } else if (const double rate = probe_compute(session, probe, rounds); probe.peak) {
-        EXPECT_LE(rate, *probe.peak) << probe.name;
+        // A real clock runs a few percent off its nominal value.
+        EXPECT_LE(rate, 1.05 * *probe.peak) << probe.name;
       }
     }
   }

@@ -15,8 +15,8 @@ class Scratch {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // Returns the file's path.
-  std::string write(const std::string& name,
-                    const std::string& contents) const;  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard): also called for its effect alone.
+  std::string write(const std::string& name, const std::string& contents) const;
 
  private:
   std::filesystem::path path_;

@@ -74,7 +74,7 @@ template <class T, std::size_t Rows, std::size_t Vectors>
 // A tile at C's right edge goes through a full one on the stack.
 template <class T, std::size_t Rows>
 [[gnu::noinline]] void multiply_edge(const Tile<T>& tile, std::size_t columns) {
-  T full[Rows][kTileColumns<T>];
+  alignas(kLineBytes) T full[Rows][kTileColumns<T>];
   const Tile<T> staged{tile.strip, tile.panel, tile.depth, full[0], kTileColumns<T>, false};
   if (columns <= kLanes<T>) {
     multiply_tile<T, Rows, 1>(staged);
@@ -83,8 +83,11 @@ template <class T, std::size_t Rows>
   }
   for (std::size_t r = 0; r < Rows; ++r) {
     T* c = tile.c + (r * tile.c_stride);
-    for (std::size_t j = 0; j < columns; ++j)
-      c[j] = tile.accumulate ? c[j] + full[r][j] : full[r][j];
+    for (std::size_t j = 0; j < columns; j += kLanes<T>) {
+      const std::size_t count = least(kLanes<T>, columns - j);
+      const Vector<T> sum = load(&full[r][j]);
+      store_first(c + j, tile.accumulate ? load_first(c + j, count) + sum : sum, count);
+    }
   }
 }
 
@@ -109,7 +112,7 @@ void multiply_strip(Tile<T> tile, std::size_t rows, std::size_t columns, const T
   if (columns > 0) multiply_edge<T, Rows>(tile, columns);
 }
 
-// Panels of kTileColumns, one after another, the last padded with zeros.
+// Panels of kTileColumns, one after another, the last padded with zeros to a whole vector.
 template <class T>
 void pack_block(const T* b, std::size_t stride, std::size_t depth, std::size_t columns, T* block) {
   constexpr std::size_t kWidth = kTileColumns<T>;
@@ -128,8 +131,8 @@ void pack_block(const T* b, std::size_t stride, std::size_t depth, std::size_t c
   }
   for (std::size_t p = 0; p < depth && whole < columns; ++p) {
     T* row = block + (whole * depth) + (p * kWidth);
-    for (std::size_t j = 0; j < kWidth; ++j) {
-      row[j] = whole + j < columns ? b[(p * stride) + whole + j] : 0;
+    for (std::size_t j = whole; j < columns; j += kLanes<T>) {
+      store(row + (j - whole), load_first(b + (p * stride) + j, least(kLanes<T>, columns - j)));
     }
   }
 }
@@ -140,7 +143,7 @@ void copy_strip(const T* a, std::size_t stride, std::size_t rows, std::size_t de
     std::size_t p = 0;
 #pragma GCC unroll 4
     for (; p + kLanes<T> <= depth; p += kLanes<T>) store(strip + p, opaque(load(a + p)));
-    for (; p < depth; ++p) strip[p] = opaque(a[p]);
+    if (p < depth) store(strip + p, load_first(a + p, depth - p));
   }
 }
 

@@ -49,6 +49,50 @@ void store(T* to, Vector<T> value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+// The first `count` lanes, which can be all or none. The other lanes' memory is not touched, and
+// they load as zeros.
+#if RAFTER_VECTOR_BYTES == 64
+template <class T>
+__mmask16 first_lanes(std::size_t count) {
+  return static_cast<__mmask16>((1U << (count * sizeof(T) / 4)) - 1);
+}
+#elif RAFTER_VECTOR_BYTES == 32
+template <class T>
+__m256i first_lanes(std::size_t count) {
+  return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count * sizeof(T) / 4)),
+                            _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+#endif
+
+template <class T>
+Vector<T> load_first(const T* from, std::size_t count) {
+#if RAFTER_VECTOR_BYTES == 64
+  return reinterpret_cast<Vector<T>>(_mm512_maskz_loadu_ps(first_lanes<T>(count), from));
+#elif RAFTER_VECTOR_BYTES == 32
+  return reinterpret_cast<Vector<T>>(
+      _mm256_maskload_ps(reinterpret_cast<const float*>(from), first_lanes<T>(count)));
+#else
+  T lanes[kLanes<T>];
+  for (std::size_t i = 0; i < kLanes<T>; ++i) lanes[i] = i < count ? from[i] : 0;
+  return load(lanes);
+#endif
+}
+
+template <class T>
+void store_first(T* to, Vector<T> value, std::size_t count) {
+#if RAFTER_VECTOR_BYTES == 64
+  _mm512_mask_storeu_ps(to, first_lanes<T>(count), reinterpret_cast<__m512>(value));
+#else
+  // AVX2's masked store takes dozens of cycles on AMD's cores.
+  if (count == kLanes<T>) return store(to, value);
+  T lanes[kLanes<T>];
+  store(lanes, value);
+  for (std::size_t i = 0; i < kLanes<T>; ++i) {
+    if (i < count) to[i] = lanes[i];
+  }
+#endif
+}
+
 // Bypasses the caches, and needs an aligned address. End a series with finish_streaming().
 template <class T>
 void store_streaming(T* to, Vector<T> value) {

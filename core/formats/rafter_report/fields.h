@@ -63,7 +63,9 @@ Json to_json_value(const T& value) {
     return array;
   } else if constexpr (kIsA<T, std::map>) {
     Json object = Json::object();
-    for (const auto& [key, item] : value) object[to_json_value(key)] = to_json_value(item);
+    for (const auto& [key, item] : value) {
+      object[to_json_value(key).template get<std::string>()] = to_json_value(item);
+    }
     return object;
   } else {
     Json object = Json::object();

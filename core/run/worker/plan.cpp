@@ -231,6 +231,7 @@ std::vector<std::function<Plan()>> plan_stages(const Request& request, Backends&
 
   if (!roofline) return {[&] { return plan_profile(request, backends); }};
   std::vector<std::function<Plan()>> stages;
+  stages.reserve(backends.names().size());
   for (const auto& name : request.backends) {
     stages.emplace_back(
         [&, first = stages.empty()] { return plan_roofline(name, request, backends, first); });
