@@ -20,9 +20,9 @@ double time_ns(const auto& action) {
 // The core's clock, from a chain of additions, which take one cycle each on every CPU. The
 // time-stamp counter and /proc/cpuinfo give the nominal clock instead.
 double core_clock_hz() {
-  constexpr int kAdditions = 1 << 16;
+  constexpr int kAdditions = 1 << 17;
   double best_ns = 1e9;
-  for (int attempt = 0; attempt < 3; ++attempt) {
+  for (int attempt = 0; attempt < 16; ++attempt) {
     best_ns = std::min(best_ns, time_ns([] {
                          std::uint64_t chain = 1;
                          for (int i = 0; i < kAdditions; i += 64) {

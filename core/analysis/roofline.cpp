@@ -103,6 +103,11 @@ std::optional<Placement> place(const Entry& entry, std::span<const Roof> roofs) 
   return placement;
 }
 
+void set_roof_fraction(Entry& entry, std::span<const Roof> roofs) {
+  const auto placement = place(entry, roofs);
+  entry.roof_fraction = placement ? std::optional(placement->fraction) : std::nullopt;
+}
+
 std::string roof_label(const Roof& roof) {
   std::string label = roof.name;
   if (roof.kind == RoofKind::memory) {

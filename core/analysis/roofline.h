@@ -33,6 +33,9 @@ struct Placement {
 // Unknown unless the entry has a rate and both kinds of roof.
 std::optional<Placement> place(const Entry& entry, std::span<const Roof> roofs);
 
+// Sets the entry's roof_fraction, or clears it if it has no placement.
+void set_roof_fraction(Entry& entry, std::span<const Roof> roofs);
+
 // The compute roof of the type that most of the entry's work is in, or null.
 const Roof* compute_roof(const Entry& entry, std::span<const Roof> roofs);
 

@@ -10,12 +10,6 @@
 
 namespace rafter {
 
-// A device at one thread count. Its roofs and entries share a colour.
-struct Resources {
-  Device device;
-  std::optional<std::uint32_t> threads;
-};
-
 // Those of the report's roofs and entries, in the order that they first appear.
 std::vector<Resources> resources_of(const Report& report);
 

@@ -120,7 +120,7 @@ void History::store(Report& report) {
     const std::string uuid = put.getColumn(1).getString();
     put.reset();
     store_parts(*database_, run, "roof", report.roofs, false);
-    store_parts(*database_, run, "entry", report.entries, true);
+    store_parts(*database_, run, "entry", report.entries, report.state == RunState::running);
     store_parts(*database_, run, "finding", report.findings, true);
     transaction.commit();
     report.run = run;

@@ -42,6 +42,7 @@ class History {
 
   // Stores a run that is under way, in one transaction. The first call gives the report its number
   // and UUID. Later calls store its state, its roofs, and the entries and findings that are new.
+  // The last stores all entries again, since a roof can have been raised over them.
   void store(Report& report);
 
   void require_writable() const;

@@ -83,10 +83,10 @@ Arena::Arena(const Session& session, std::uint64_t slabs, std::uint64_t bytes)
   fill_with(data_, 0, all, DType::f32, Input(DType::f32, all / sizeof(float), 0));
 }
 
-Arena::Rate Arena::probe(const Variant& variant, std::uint64_t bytes, bool cached,
-                         std::uint64_t& passes) const {
+Arena::Rate Arena::probe(StreamRun& run) const {
+  auto& [variant, bytes, cached, in_place, passes] = run;
   const Pattern pattern = probe_pattern(variant.op).value();
-  const std::uint64_t arrays = array_count(pattern);
+  const std::uint64_t arrays = array_count(pattern) - (in_place ? 1 : 0);
   const std::uint64_t slab_bytes =
       std::max<std::uint64_t>(bytes / slabs_ / arrays / kGranuleBytes, 1) * kGranuleBytes;
   const Slabs slabs{slab_bytes / sizeof(float), slabs_, pitch_bytes_ / sizeof(float)};
@@ -95,6 +95,7 @@ Arena::Rate Arena::probe(const Variant& variant, std::uint64_t bytes, bool cache
   std::vector<BufferArgument> buffers;
   const std::uint64_t spacing = round_up(slab_bytes, kPageBytes) + kStaggerBytes;
   for (std::uint64_t i = arrays; i-- > 0;) buffers.push_back({data_.handle(), i * spacing});
+  if (in_place) buffers.insert(buffers.begin(), buffers.back());
   if (pattern == Pattern::read) buffers.push_back({total_.handle(), 0});
 
   const double goal_ns = call_ns(*session_);

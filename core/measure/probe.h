@@ -17,6 +17,15 @@ double probe_compute(const Session& session, const Variant& variant, std::uint64
 // Throws if a memory probe does not move the data that its pattern says.
 void check_memory_probe(const Session& session, const Variant& variant, std::uint64_t slabs);
 
+// A memory probe at one size.
+struct StreamRun {
+  Variant variant;
+  std::uint64_t bytes;       // Roughly its working set.
+  bool cached = true;        // Its data needs a pass to get into the cache.
+  bool in_place = false;     // A triad that writes over its first input: an axpy.
+  std::uint64_t passes = 1;  // Kept from its calibration.
+};
+
 // The memory that a session's memory probes share, so that it is mapped and filled only once.
 class Arena {
  public:
@@ -27,9 +36,7 @@ class Arena {
     double bytes_per_second;
     std::uint64_t working_set_bytes;
   };
-  // Probes a working set of about `bytes`. `passes` starts at 1 and keeps the calibrated count.
-  // Data that should be in a cache gets a pass to put it there.
-  Rate probe(const Variant& variant, std::uint64_t bytes, bool cached, std::uint64_t& passes) const;
+  Rate probe(StreamRun& run) const;
 
  private:
   const Session* session_;

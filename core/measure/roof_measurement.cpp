@@ -34,9 +34,7 @@ struct ComputeProbe {
 
 struct MemoryProbe {
   Level level;
-  Variant variant;
-  std::uint64_t bytes;
-  std::uint64_t passes = 1;
+  StreamRun run;
 };
 
 // Keeps the best figure of each roof, and announces it.
@@ -97,12 +95,11 @@ class MemoryProbes {
   [[nodiscard]] std::size_t size() const { return probes_.size(); }
 
   void visit_all(BestRoofs& roofs, const std::function<void(const std::string&)>& announce) {
-    for (auto& [level, variant, bytes, passes] : probes_) {
-      const auto pattern = probe_pattern(variant.op).value();
+    for (auto& [level, run] : probes_) {
+      const auto pattern = run.in_place ? Pattern::update : probe_pattern(run.variant.op).value();
       announce(fmt::format("{} {}", level.name(), name_of(pattern)));
-      const bool cached = level.id != RAFTER_LEVEL_DRAM;
-      const auto rate = arena_.value().probe(variant, bytes, cached, passes);
-      const bool keeps_data = cached && (level.flags & RAFTER_LEVEL_TRANSIENT) == 0;
+      const auto rate = arena_.value().probe(run);
+      const bool keeps_data = run.cached && (level.flags & RAFTER_LEVEL_TRANSIENT) == 0;
       roofs.offer({.backend = backend_,
                    .kind = RoofKind::memory,
                    .name = level.name(),
@@ -110,7 +107,7 @@ class MemoryProbes {
                    .value = rate.bytes_per_second,
                    .theoretical = level.peak,
                    .theoretical_basis = level.peak_basis,
-                   .probe = variant.name,
+                   .probe = (run.in_place ? "axpy, " : "") + run.variant.name,
                    .working_set_bytes = rate.working_set_bytes,
                    .capacity_bytes = known(keeps_data ? level.bytes : 0)},
                   session_);
@@ -159,8 +156,8 @@ class MemoryProbes {
     }
     std::vector<SweepPoint> sweep;
     const auto add = [&](std::uint64_t bytes) {
-      std::uint64_t passes = 1;
-      sweep.push_back({bytes, arena_.value().probe(*read, bytes, true, passes).bytes_per_second});
+      StreamRun run{*read, bytes};
+      sweep.push_back({bytes, arena_.value().probe(run).bytes_per_second});
     };
     for (std::uint64_t bytes = std::max<std::uint64_t>(2 * previous, 16 << 10); 2 * bytes <= most;
          bytes *= 2) {
@@ -177,7 +174,10 @@ class MemoryProbes {
                                                        : probe_sizes(level.bytes, bytes_before(i));
       for (const Variant& variant : description_.variants) {
         if ((variant.levels & level.id) == 0) continue;
-        for (const auto bytes : sizes) probes_.push_back({level, variant, bytes});
+        const bool cached = level.id != RAFTER_LEVEL_DRAM;
+        for (const auto bytes : sizes) probes_.push_back({level, {variant, bytes, cached}});
+        if (probe_pattern(variant.op) == Pattern::triad)
+          probes_.push_back({level, {variant, sizes[0], cached, true}});
       }
     }
   }

@@ -12,10 +12,8 @@ Finding finding_of(const Error& error, Severity severity) {
 }
 
 std::size_t put_roof(std::vector<Roof>& roofs, const Roof& roof) {
-  const auto found = std::ranges::find_if(roofs, [&](const Roof& other) {
-    return other.backend == roof.backend && other.name == roof.name &&
-           other.pattern == roof.pattern && same_resources(other, roof);
-  });
+  const auto found =
+      std::ranges::find_if(roofs, [&](const Roof& other) { return same_roof(other, roof); });
   const auto position = static_cast<std::size_t>(found - roofs.begin());
   if (found == roofs.end()) {
     roofs.push_back(roof);

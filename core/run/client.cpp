@@ -9,6 +9,7 @@
 #include <csignal>
 #include <optional>
 
+#include "core/analysis/roofline.h"
 #include "core/history/history.h"
 #include "core/measure/clock.h"
 #include "core/run/channel.h"
@@ -155,7 +156,12 @@ Machine survey_machine(const Stop& stop) {
 }
 
 void apply(const RunEvent& event, Report& report) {
-  if (const auto* roof = std::get_if<Roof>(&event)) put_roof(report.roofs, *roof);
+  if (const auto* roof = std::get_if<Roof>(&event)) {
+    put_roof(report.roofs, *roof);
+    for (Entry& entry : report.entries) {
+      if (same_resources(entry, *roof)) set_roof_fraction(entry, report.roofs);
+    }
+  }
   if (const auto* entry = std::get_if<Entry>(&event)) report.entries.push_back(*entry);
   if (const auto* finding = std::get_if<Finding>(&event)) report.findings.push_back(*finding);
 }

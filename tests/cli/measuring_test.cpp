@@ -128,9 +128,9 @@ TEST_F(Cli, RoofsThatAKernelFarExceedsAreMeasuredAgain) {
   for (Roof& roof : low.roofs) roof.value /= 1000;
   save_report(low, cached);
   const Report report = report_of(run);
-  EXPECT_GT(report.entries.at(0).roof_fraction, 1.1);
-  EXPECT_THAT(report.findings.at(0).message, HasSubstr("well above its roof"));
-  EXPECT_FALSE(std::filesystem::exists(cached));
+  EXPECT_LT(report.entries.at(0).roof_fraction, 10);
+  EXPECT_GT(report.roofs.at(0).value, 100 * low.roofs.at(0).value);
+  EXPECT_TRUE(load_report(cached).roofs == report.roofs);
 }
 
 TEST_F(Cli, CudaHasEveryRoofWithinItsTheoreticalPeak) {

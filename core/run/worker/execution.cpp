@@ -8,6 +8,7 @@
 #include "core/kernels/probes.h"
 #include "core/model/units.h"
 #include "core/run/worker/device_lock.h"
+#include "core/run/worker/roof_cache.h"
 
 namespace rafter {
 namespace {
@@ -17,6 +18,8 @@ constexpr double kRoofJobWeight = 8;
 
 // Noise alone does not put a kernel this far above roofs that were measured on a quiet machine.
 constexpr double kSuspectFraction = 1.1;
+
+Resources resources_of(const RoofJob& job) { return {job.offer.device, job.configs[0].threads}; }
 
 std::string probe_revisions(const RoofJob& job, Backends& backends) {
   std::string revisions;
@@ -37,58 +40,61 @@ void Execution::run(const Plan& plan, double from, double to) {
   progress_ = from;
   for (const Finding& finding : plan.findings) client_->send(finding);
   for (const RoofJob& job : plan.roofs) {
-    try {
-      run(job, kRoofJobWeight * entry_share);
-    } catch (const Error& error) {
-      // Entries are still worth having without their roofs.
-      client_->send(Finding{
-          request_->kind == TargetKind::roofline ? Severity::error : Severity::warning,
-          fmt::format("the roofs of {} are incomplete: {}",
-                      format_resources(job.offer.device, job.configs[0].threads), error.what()),
-          error.remedy_if_any()});
-    }
+    get_roofs(job, request_->refresh, kRoofJobWeight * entry_share);
     progress_ += kRoofJobWeight * entry_share;
   }
+  std::vector<RoofJob> doubtable = plan.roofs;
   for (const EntryJob& job : plan.entries) {
-    const Entry entry = job.entry.status == Status::ok ? run(job) : job.entry;
+    Entry entry = job.entry.status == Status::ok ? measure(job) : job.entry;
+    place_under_roofs(entry, doubtable);
     client_->send(entry);
-    if (entry.roof_fraction > kSuspectFraction) distrust_roofs_under(entry);
     progress_ += entry_share;
   }
 }
 
-void Execution::run(const RoofJob& job, double share) {
-  const RoofCache cache(job, probe_revisions(job, *backends_));
-  auto roofs = request_->refresh ? std::nullopt : cache.load();
-  if (roofs) {
-    for (Roof& roof : *roofs) {
-      roof.device = job.offer.device;
-      roof.device_index = job.configs[0].device_index;
-      client_->send(roof);
-      put_roof(roofs_, roof);
+void Execution::get_roofs(const RoofJob& job, bool refresh, double share) {
+  const Resources own = resources_of(job);
+  const std::string name = format_resources(own.device, own.threads);
+  try {
+    const RoofCache cache(job, probe_revisions(job, *backends_));
+    if (auto cached = refresh ? std::nullopt : cache.load()) {
+      for (Roof& roof : *cached) {
+        roof.device = own.device;
+        roof.device_index = job.configs[0].device_index;
+        raise(roof);
+      }
+      return;
     }
-  } else {
-    const Descriptor held = lock(job.offer.device);
-    const std::string name = format_resources(job.offer.device, job.configs[0].threads);
-    roofs.emplace();
+    const Descriptor held = lock(own.device);
     backends_->child(job.configs[0].backend)
         .ask(job, kDriverPatienceNs, [&](const Message& answer) {
-          if (const auto* roof = std::get_if<Roof>(&answer)) {
-            client_->send(*roof);
-            put_roof(*roofs, *roof);
-            put_roof(roofs_, *roof);
-          } else {
-            const auto& [fraction, step] = std::get<Progress>(answer);
-            client_->send(
-                Progress{progress_ + (share * fraction), fmt::format("{}: {}", name, step)});
-          }
+          if (const auto* roof = std::get_if<Roof>(&answer)) return raise(*roof);
+          const auto& [fraction, step] = std::get<Progress>(answer);
+          client_->send(
+              Progress{progress_ + (share * fraction), fmt::format("{}: {}", name, step)});
         });
-    cache.save(*roofs);
+    std::vector<Roof> measured = roofs_;
+    std::erase_if(measured, [&](const Roof& roof) { return !same_resources(roof, own); });
+    cache.save(measured);
+  } catch (const Error& error) {
+    // Entries are still worth having without their roofs.
+    client_->send(
+        Finding{request_->kind == TargetKind::roofline ? Severity::error : Severity::warning,
+                fmt::format("the roofs of {} are incomplete: {}", name, error.what()),
+                error.remedy_if_any()});
   }
-  cached_.push_back({{.threads = job.configs[0].threads, .device = job.offer.device}, cache});
 }
 
-Entry Execution::run(const EntryJob& job) const {
+void Execution::raise(const Roof& roof) {
+  if (std::ranges::any_of(roofs_, [&](const Roof& known) {
+        return same_roof(known, roof) && known.value >= roof.value;
+      }))
+    return;
+  put_roof(roofs_, roof);
+  client_->send(roof);
+}
+
+Entry Execution::measure(const EntryJob& job) const {
   try {
     require_time(job.entry);
     const Descriptor held = lock(job.entry.device.value());
@@ -98,7 +104,6 @@ Entry Execution::run(const EntryJob& job) const {
     Child& child = backends_->child(job.config.backend);
     auto entry = child.ask<Entry>(job, request_->timeout_ns);
     if (entry.status == Status::wrong) child.retire();
-    if (const auto placement = place(entry, roofs_)) entry.roof_fraction = placement->fraction;
     return entry;
   } catch (const Error& error) {
     return with_obstacle(job.entry, error);
@@ -117,18 +122,21 @@ void Execution::require_time(const Entry& entry) const {
   }
 }
 
-void Execution::distrust_roofs_under(const Entry& entry) {
-  const auto found = std::ranges::find_if(
-      cached_, [&](const Cached& cached) { return same_resources(cached.sample, entry); });
-  if (found == cached_.end()) return;
-  found->cache.forget();
-  client_->send(
-      Finding{Severity::warning,
-              fmt::format("{} {} on {} is well above its roof, so the roofs of {} are too low",
-                          entry.name, format_shape(entry.size), entry.backend,
-                          format_resources(found->sample.device, entry.threads)),
-              "The next run measures them again. Keep the machine quiet for it."});
-  cached_.erase(found);
+// A kernel well above its roof shows that something disturbed the probes, so they run again, once.
+void Execution::place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable) {
+  set_roof_fraction(entry, roofs_);
+  const auto job = std::ranges::find_if(
+      doubtable, [&](const RoofJob& own) { return same_resources(resources_of(own), entry); });
+  if (job == doubtable.end() || entry.roof_fraction.value_or(0) <= kSuspectFraction) return;
+  get_roofs(*job, true, 0);
+  doubtable.erase(job);
+  set_roof_fraction(entry, roofs_);
+  if (entry.roof_fraction.value_or(0) <= kSuspectFraction) return;
+  client_->send(Finding{
+      Severity::warning,
+      fmt::format("{} {} on {} is well above its roof, even after measuring the roofs again",
+                  entry.name, format_shape(entry.size), entry.backend),
+      "If the machine is busy, repeat the run with --refresh when it is quiet."});
 }
 
 Descriptor Execution::lock(const Device& device) const {

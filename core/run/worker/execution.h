@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "core/run/worker/plan.h"
-#include "core/run/worker/roof_cache.h"
 
 namespace rafter {
 
@@ -18,22 +17,17 @@ class Execution {
   void run(const Plan& plan, double from, double to);
 
  private:
-  void run(const RoofJob& job, double share);
-  [[nodiscard]] Entry run(const EntryJob& job) const;
+  void get_roofs(const RoofJob& job, bool refresh, double share);
+  void raise(const Roof& roof);
+  [[nodiscard]] Entry measure(const EntryJob& job) const;
   void require_time(const Entry& entry) const;
-  void distrust_roofs_under(const Entry& entry);
+  void place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable);
   [[nodiscard]] Descriptor lock(const Device& device) const;
-
-  struct Cached {
-    Roof sample;  // Any one of the roofs, for its device and threads.
-    RoofCache cache;
-  };
 
   const Request* request_;
   Backends* backends_;
   const Channel* client_;
   std::vector<Roof> roofs_;
-  std::vector<Cached> cached_;
   double progress_ = 0;
 };
 

@@ -12,12 +12,11 @@ namespace {
 // Raise this when a change in core/measure changes what the roofs come to.
 constexpr int kMethodRevision = 1;
 
-bool on_file(const std::string& name, const auto& action) {
+void on_file(const std::string& name, const auto& action) {
   try {
     action(data_folder() / "roofs" / name);
-    return true;
   } catch (const std::exception&) {
-    return false;
+    return;
   }
 }
 
@@ -42,10 +41,6 @@ void RoofCache::save(const std::vector<Roof>& roofs) const {
     std::filesystem::create_directories(path.parent_path());
     save_report({.roofs = roofs}, path);
   });
-}
-
-void RoofCache::forget() const {
-  on_file(name_, [](const auto& path) { std::filesystem::remove(path); });
 }
 
 }  // namespace rafter

@@ -18,7 +18,6 @@ class RoofCache {
 
   [[nodiscard]] std::optional<std::vector<Roof>> load() const;
   void save(const std::vector<Roof>& roofs) const;
-  void forget() const;
 
  private:
   std::string name_;
