@@ -17,7 +17,7 @@ class Background : public QObject {
   ~Background() override { pool_.clear(); }
 
   template <class Work, class Result = std::invoke_result_t<Work>>
-  void start(Work work, const std::type_identity_t<std::function<void(Result)>>& done,
+  void start(const Work& work, const std::type_identity_t<std::function<void(Result)>>& done,
              const std::function<void(const Error&)>& failed) {
     cancel();
     pool_.start([=, this, generation = generation_] {

@@ -213,7 +213,7 @@ void MainWindow::save_as() {
   saver_.start(
       [report, path] {
         save_report(*report, path.toStdString());
-        return path;
+        return QString(path);
       },
       [this](const QString& saved) {
         statusBar()->showMessage(tr("Saved %1").arg(saved), kMessageMs);

@@ -18,13 +18,13 @@ struct Call {
 };
 
 // A call that runs `work(thread)` on each of the team's threads.
-Call on_team(Team& team, auto work) {
+Call on_team(Team& team, const auto& work) {
   if (team.size() == 1) return {[work] { work(0); }};
   return {[&team, erased = Team::Work(work)] { team.run(erased); }, true};
 }
 
 // The same, where each thread returns a number. Their sum goes to `finish`.
-Call sum_on_team(Team& team, auto work, auto finish) {
+Call sum_on_team(Team& team, const auto& work, const auto& finish) {
   if (team.size() == 1) return {[work, finish] { finish(work(0)); }};
   struct alignas(64) Part {
     double value = 0;

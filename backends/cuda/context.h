@@ -43,7 +43,7 @@ template <class... Arguments>
 Launch make_launch(CUfunction function, std::uint64_t blocks, unsigned threads,
                    Arguments... arguments) {
   return [=, launch = driver().cuLaunchKernel]() mutable {
-    std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
+    std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
     check(launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, nullptr,
                  pointers.data(), nullptr));
   };

@@ -126,7 +126,7 @@ std::vector<Recipe> probe_recipes(const Gpu& gpu) {
                        std::bind_front(bind_peak, probe, std::cref(image))});
   }
   for (const std::string pattern : {"read", "copy", "triad", "update"}) {
-    const auto add = [&](const std::string& name, std::uint32_t level, auto bind) {
+    const auto add = [&](const std::string& name, std::uint32_t level, const auto& bind) {
       recipes.push_back({"probe_" + pattern, "f32", name, "",
                          std::string(RAFTER_LAUNCH_HASH) + kStreamImage.revision, bind, level});
     };

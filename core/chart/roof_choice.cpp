@@ -53,7 +53,8 @@ Roofs choose_roofs(const Report& report, const std::optional<Resources>& only,
   std::set<const Roof*> needed;
   for (const Entry& entry : report.entries) {
     if (const auto placement = place(entry, report.roofs)) {
-      needed.insert({placement->compute, placement->memory, placement->spill});
+      needed.insert({placement->compute, placement->limit});
+      if (placement->limit == placement->memory) needed.insert(placement->spill);
     }
   }
   const bool has_points = !needed.empty();

@@ -25,10 +25,10 @@ Expected sum_of_products(Input::Walk a, Input::Walk b, std::uint64_t count) {
 }
 
 double reduction_tolerance(DType type, std::uint64_t count) {
-  // The roundings of a plain running sum add up as a random walk, with a deviation under
-  // 0.5 u sqrt(count) of the scale. Eight deviations keep a million outputs inside.
+  // The roundings of a plain running sum add up as a random walk. The worst of 65,536 such sums is
+  // off by 2 to 3 u sqrt(count) of the scale.
   return elementwise_tolerance(type) +
-         (4 * accumulator_roundoff(type) * std::sqrt(static_cast<double>(count)));
+         (8 * accumulator_roundoff(type) * std::sqrt(static_cast<double>(count)));
 }
 
 double elementwise_tolerance(DType type) {

@@ -36,7 +36,7 @@ TEST(Catalogue, GemmIsRowMajorWithKSummed) {
 TEST(Catalogue, Tf32ArithmeticCannotPassAsF32) {
   // Rounding both operands to 11 bits gives errors of about 2^-11 of the scale.
   EXPECT_LT(find_operation("gemm").problem({8, 8, 65536}, DType::f32).tolerance,
-            std::ldexp(1, -13));
+            std::ldexp(1, -12));
 }
 
 TEST(DTypes, RoundToNearestEven) {

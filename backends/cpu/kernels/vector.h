@@ -30,7 +30,7 @@ template <class T>
 using Vector = typename VectorOf<T>::Type;
 
 template <class T>
-inline constexpr std::size_t kLanes = sizeof(Vector<T>) / sizeof(T);
+inline constexpr std::size_t kLanes = kVectorBytes == 0 ? 1 : kVectorBytes / sizeof(T);
 
 template <class T>
 Vector<T> splat(T value) {
