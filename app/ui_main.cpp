@@ -6,17 +6,26 @@
 
 #include "ui/main_window.h"
 
+namespace {
+
+// With no display that it can use, Qt would abort and advise installing Rafter again.
+void while_connecting(QtMsgType type, const QMessageLogContext& /*context*/,
+                      const QString& message) {
+  if (type == QtWarningMsg) std::fprintf(stderr, "%s\n", qPrintable(message));
+  if (type != QtFatalMsg) return;
+  std::fputs(
+      "rafter: error: cannot use the display. `rafter roofline` and `rafter show` need none.\n",
+      stderr);
+  std::_Exit(3);
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
-  // Qt would abort.
-  if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
-      qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
-    std::fputs(
-        "rafter: error: there is no display. `rafter roofline` and `rafter show` need none.\n",
-        stderr);
-    return 3;
-  }
   std::signal(SIGPIPE, SIG_IGN);
+  qInstallMessageHandler(while_connecting);
   const QApplication app(argc, argv);
+  qInstallMessageHandler(nullptr);
   QApplication::setApplicationName("Rafter");
   QApplication::setApplicationVersion(RAFTER_VERSION);
   QCommandLineParser parser;

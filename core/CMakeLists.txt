@@ -21,6 +21,7 @@ add_library(rafter_core STATIC
   kernels/operation.cpp
   kernels/probes.cpp
   measure/backend.cpp
+  measure/contention.cpp
   measure/entry_measurement.cpp
   measure/plateaus.cpp
   measure/probe.cpp

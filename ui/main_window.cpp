@@ -24,7 +24,26 @@ namespace {
 
 constexpr int kMessageMs = 6000;
 
-QString report_filter() { return QObject::tr("Rafter reports (*.rafter.json);;All files (*)"); }
+QString report_filter() { return QObject::tr("Rafter reports (*.json);;All files (*)"); }
+
+struct Opened {
+  QStringList names;  // Of those that opened.
+  Report last;
+  std::vector<Finding> failures;
+};
+
+Opened open_each(const QStringList& names) {
+  Opened opened;
+  for (const QString& name : names) {
+    try {
+      opened.last = open_run_or_file(name.toStdString());
+      opened.names << name;
+    } catch (const Error& error) {
+      opened.failures.push_back(finding_of(error));
+    }
+  }
+  return opened;
+}
 
 }  // namespace
 
@@ -80,9 +99,12 @@ void MainWindow::arrange() {
   QDockWidget* history = add_dock(tr("History"), history_, Qt::LeftDockWidgetArea);
   QDockWidget* details =
       add_dock(tr("Details"), new DetailsPanel(document_), Qt::RightDockWidgetArea);
-  resize(QSize(1500, 900).boundedTo(screen()->availableSize()));
-  resizeDocks({target, details}, {280, 280}, Qt::Horizontal);
-  resizeDocks({target, history}, {500, 320}, Qt::Vertical);
+  // The window manager adds its frame to this.
+  resize(QSize(1500, 900).boundedTo(screen()->availableSize() - QSize(10, 50)));
+  const int side = std::clamp(width() * 19 / 100, 240, 280);
+  resizeDocks({target, details}, {side, side}, Qt::Horizontal);
+  resizeDocks({target, history}, {std::min(500, height() - 200), std::max(height() - 580, 120)},
+              Qt::Vertical);
   statusBar()->setSizeGripEnabled(false);
 }
 
@@ -170,7 +192,7 @@ void MainWindow::survey() {
                   },
                   [this](const Error& error) {
                     welcome_->set_machine({});
-                    complain(error);
+                    complain({finding_of(error)});
                   });
 }
 
@@ -181,22 +203,25 @@ void MainWindow::show_report(Report report, const QString& name) {
   history_->set_current(name);
 }
 
-void MainWindow::open(const QStringList& names) {
+void MainWindow::open(QStringList names) {
   if (names.empty()) return;
-  QString name;
-  for (const QString& each : names) {
-    name = is_run_number(each.toStdString()) ? each : QFileInfo(each).absoluteFilePath();
-    if (&each != &names.back()) history_->set_current(name);
+  for (QString& name : names) {
+    if (!is_run_number(name.toStdString())) name = QFileInfo(name).absoluteFilePath();
   }
-  if (runner_.running() && runner_.report().run == name.toLongLong()) {
+  if (names.size() == 1 && runner_.running() && runner_.report().run == names[0].toLongLong()) {
     opener_.cancel();
-    show_report(runner_.report(), name);
+    show_report(runner_.report(), names[0]);
     showing_run_ = true;
     return;
   }
-  opener_.start([name] { return open_run_or_file(name.toStdString()); },
-                [this, name](Report report) { show_report(std::move(report), name); },
-                [this](const Error& error) { complain(error); });
+  opener_.start([names] { return open_each(names); },
+                [this](Opened opened) {
+                  for (const QString& name : opened.names) history_->set_current(name);
+                  if (!opened.names.empty())
+                    show_report(std::move(opened.last), opened.names.back());
+                  if (!opened.failures.empty()) complain(opened.failures);
+                },
+                [this](const Error& error) { complain({finding_of(error)}); });
 }
 
 void MainWindow::choose_file() {
@@ -204,12 +229,16 @@ void MainWindow::choose_file() {
 }
 
 void MainWindow::save_as() {
-  const auto report = document_.share();
-  const QString suggested =
-      report->run ? QString("run-%1.rafter.json").arg(*report->run) : "report.rafter.json";
-  const QString path =
-      QFileDialog::getSaveFileName(this, tr("Save the Report"), suggested, report_filter());
-  if (path.isEmpty()) return;
+  const auto report = std::make_shared<Report>(document_.report());
+  if (const auto chosen = document_.reference())
+    report->reference = report->entries[*chosen].backend;
+  QFileDialog dialog(this, tr("Save the Report"), {}, report_filter());
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.setDefaultSuffix("rafter.json");
+  dialog.selectFile(report->run ? QString("run-%1.rafter.json").arg(*report->run)
+                                : "report.rafter.json");
+  if (dialog.exec() != QDialog::Accepted) return;
+  const QString path = dialog.selectedFiles().front();
   saver_.start(
       [report, path] {
         save_report(*report, path.toStdString());
@@ -218,12 +247,12 @@ void MainWindow::save_as() {
       [this](const QString& saved) {
         statusBar()->showMessage(tr("Saved %1").arg(saved), kMessageMs);
       },
-      [this](const Error& error) { complain(error); });
+      [this](const Error& error) { complain({finding_of(error)}); });
 }
 
-void MainWindow::complain(const Error& error) {
+void MainWindow::complain(const std::vector<Finding>& findings) {
   banner_->show_findings({});
-  banner_->show_findings({finding_of(error)});
+  banner_->show_findings(findings);
 }
 
 }  // namespace rafter::ui

@@ -20,8 +20,8 @@ class MainWindow : public QMainWindow {
   MainWindow();
   ~MainWindow() override;
 
-  // Each is a run's number or a saved report's path. The last is shown.
-  void open(const QStringList& names);
+  // Each is a run's number or a saved report's path. The last that opens is shown.
+  void open(QStringList names);
 
   [[nodiscard]] const Document& document() const { return document_; }
 
@@ -33,7 +33,7 @@ class MainWindow : public QMainWindow {
   void show_report(Report report, const QString& name);
   void choose_file();
   void save_as();
-  void complain(const Error& error);
+  void complain(const std::vector<Finding>& findings);
 
   Document document_;
   Runner runner_;

@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QLineEdit>
+#include <QTimer>
 
 #include "core/tables/details.h"
 #include "core/targets/request.h"
@@ -38,7 +39,10 @@ TargetPanel::TargetPanel(Runner& runner) : runner_(&runner) {
 
   connect(kind_, &QComboBox::currentIndexChanged, this,
           [this] { build_form(example_target(spec())); });
-  connect(more_, &QToolButton::toggled, this, &TargetPanel::refresh);
+  connect(more_, &QToolButton::toggled, this, [this](bool shown) {
+    refresh();
+    if (shown) reveal(rows_.back().editor.widget);
+  });
   build_form(example_target(spec()));
 }
 
@@ -111,6 +115,12 @@ void TargetPanel::build_form(const Target& start) {
   refresh();
 }
 
+void TargetPanel::reveal(QWidget* widget) {
+  // It has its place only after the layouts have run.
+  QTimer::singleShot(std::chrono::milliseconds(20), widget,
+                     [this, widget] { scroll_->ensureWidgetVisible(widget, 0, 8); });
+}
+
 void TargetPanel::refresh() {
   std::optional<ParameterError> mistake;
   try {
@@ -122,6 +132,7 @@ void TargetPanel::refresh() {
     const bool wrong = mistake && mistake->parameter() == parameter->id;
     if (wrong) label->setText(text(sentence(with_remedy(mistake->cause(), mistake->remedy()))));
     label->setVisible(wrong);
+    if (wrong) reveal(label);
     // A folded option that is in force stays in sight.
     const bool shown =
         !parameter->advanced || more_->isChecked() || editor.value() || editor.widget->hasFocus();

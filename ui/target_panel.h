@@ -36,6 +36,7 @@ class TargetPanel : public QWidget {
   QLayout* make_controls();
   void build_form(const Target& start);
   void refresh();
+  void reveal(QWidget* widget);
 
   Runner* runner_;
   Machine machine_;

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <cstring>
 
 #include "app/cli/report_text.h"
@@ -22,6 +24,8 @@ namespace {
 
 void require_output(const Output& output) {
   if (!output.file) return;
+  if (output.file == "-")
+    throw Error(Fault::usage, "--output takes a file", "Use --json to print the report.");
   const auto extension = std::filesystem::path(*output.file).extension();
   if (!extension.empty() && extension != ".json") {
     throw Error(Fault::usage, fmt::format("cannot write a {} file", extension.string()),
@@ -30,8 +34,8 @@ void require_output(const Output& output) {
   require_writable(*output.file);
 }
 
-void present(const Report& report, const Output& output, const ReportView& view) {
-  print(output.json ? report_to_json(report) : report_text(report, view));
+void present(const Report& report, const Output& output, bool all_roofs) {
+  print(output.json ? report_to_json(report) : report_text(report, all_roofs));
   for (const Finding& finding : report.findings) complain(finding);
 }
 
@@ -51,7 +55,7 @@ ExitCode exit_code(const Report& report, bool backends_named) {
 ExitCode doctor(const Output& output) {
   const Stop& stop = stop_on_signals();
   Machine machine = survey_machine(stop);
-  if (stop.requested()) return exit_interrupted;
+  if (stop.requested()) die_by_signal();
   std::string storage;
   try {
     History().require_writable();
@@ -75,19 +79,19 @@ ExitCode measure(const Target& target, const Output& output) {
     bar.show(0, "starting");
     const auto show_progress = [&](const RunEvent& event) {
       if (const auto* progress = std::get_if<Progress>(&event))
-        bar.show(progress->fraction, progress->step);
+        bar.show(progress->fraction, progress->step, progress->waiting);
     };
     return run_target(target, {.event = show_progress}, stop);
   }();
 
-  present(report, output, {.all_roofs = target.kind == TargetKind::roofline});
+  present(report, output, target.kind == TargetKind::roofline);
   try {
     if (output.file) save_report(report, *output.file);
   } catch (const Error& error) {
     complain(finding_of(error));
     return exit_could_not_run;
   }
-  if (report.state == RunState::partial && stop.requested()) return exit_interrupted;
+  if (report.state == RunState::partial && stop.requested()) die_by_signal();
   return exit_code(report, !request.backends.empty());
 }
 
@@ -103,15 +107,19 @@ ExitCode history(std::int64_t limit, const Output& output) {
 
 ExitCode show(const std::string& run_or_file, const Output& output) {
   require_output(output);
-  const Report report = open_run_or_file(run_or_file);
-  ReportView view{.all_roofs = true};
-  if (output.reference) view.reference = find_reference(report.entries, *output.reference);
+  Report report = open_run_or_file(run_or_file);
+  if (output.reference) choose_reference(report, *output.reference);
   if (output.file) save_report(report, *output.file);
-  present(report, output, view);
+  present(report, output, true);
   return exit_done;
 }
 
 void open_window(const std::vector<std::string>& files) {
+  if (std::ranges::none_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                           [](const char* name) { return std::getenv(name) != nullptr; })) {
+    throw Error(Fault::unavailable, "there is no display",
+                "`rafter roofline` and `rafter show` need none.");
+  }
   std::vector<std::string> words{executable_folder() / "rafter-ui", "--"};
   words.insert(words.end(), files.begin(), files.end());
   std::vector<char*> argv(words.size() + 1);

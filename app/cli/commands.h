@@ -16,7 +16,6 @@ enum ExitCode : std::uint8_t {
   exit_check_failed = 1,
   exit_usage = 2,
   exit_could_not_run = 3,
-  exit_interrupted = 130,  // What a shell gives a command that Ctrl-C ended.
 };
 
 struct Output {

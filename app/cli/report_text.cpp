@@ -38,7 +38,9 @@ std::string remarks(const Report& report) {
     const std::string subject =
         entry.status == Status::unavailable ? entry.backend : entry_title(entry);
     const std::string summary = entry_details(entry, report.roofs).summary;
-    const std::string line = entry.status == Status::ok ? summary : subject + ": " + summary;
+    std::string line = entry.status == Status::ok ? summary : subject + ": " + summary;
+    if (entry.status != Status::ok && entry.backend == report.reference)
+      line += " It is the reference, so its rivals have no speed-up.";
     if (std::ranges::count(lines, line) == 0) lines.push_back(line);
   }
   std::string text;
@@ -56,11 +58,11 @@ std::string footer(const Report& report) {
 
 }  // namespace
 
-std::string report_text(const Report& report, const ReportView& view) {
+std::string report_text(const Report& report, bool all_roofs) {
   std::string text;
-  if (view.all_roofs || report.entries.empty()) text += roofs_text(report.roofs);
+  if (all_roofs || report.entries.empty()) text += roofs_text(report.roofs);
   if (!report.entries.empty()) {
-    text += render(entry_table(report, view.reference)) + "\n" + remarks(report);
+    text += render(entry_table(report, std::nullopt)) + "\n" + remarks(report);
   }
   return text + footer(report);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "core/model/backend_status.h"
@@ -8,12 +7,8 @@
 
 namespace rafter::cli {
 
-struct ReportView {
-  bool all_roofs = false;  // Otherwise only a report with no entries shows its roofs.
-  std::optional<std::size_t> reference;
-};
-
-std::string report_text(const Report& report, const ReportView& view);
+// Without `all_roofs`, only a report with no entries shows its roofs.
+std::string report_text(const Report& report, bool all_roofs);
 std::string machine_text(const Machine& machine);
 
 }  // namespace rafter::cli

@@ -95,8 +95,11 @@ ProgressBar::~ProgressBar() {
   if (shown_) std::fputs("\r\033[K", stderr);
 }
 
-void ProgressBar::show(double fraction, std::string_view step) {
-  if (!is_terminal(stderr)) return;
+void ProgressBar::show(double fraction, std::string_view step, bool waiting) {
+  if (!is_terminal(stderr)) {
+    if (waiting) complain({Severity::note, std::string(step)});
+    return;
+  }
   constexpr int kCells = 24;
   // A line that wrapped could not be drawn over.
   winsize window{};

@@ -34,7 +34,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  void show(double fraction, std::string_view step);
+  // Where there is no bar, it still says when it is `waiting`.
+  void show(double fraction, std::string_view step, bool waiting = false);
 
  private:
   bool shown_ = false;

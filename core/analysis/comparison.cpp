@@ -43,15 +43,15 @@ std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std:
   return standings;
 }
 
-std::size_t find_reference(std::span<const Entry> entries, const std::string& backend) {
+void choose_reference(Report& report, const std::string& backend) {
+  const auto& entries = report.entries;
   if (entries.empty()) throw Error(Fault::usage, "there are no entries to compare");
   std::vector<std::string> backends;
   for (const Entry& entry : entries) {
     if (std::ranges::count(backends, entry.backend) == 0) backends.push_back(entry.backend);
   }
   require_known("reference", backend, backends);
-  return static_cast<std::size_t>(std::ranges::find(entries, backend, &Entry::backend) -
-                                  entries.begin());
+  report.reference = backend;
 }
 
 }  // namespace rafter

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/entry.h"
+#include "core/model/report.h"
 
 namespace rafter {
 
@@ -20,7 +20,7 @@ struct Standing {
 // variant and threads of `entries[chosen]`, or with no choice the first that is right.
 std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen);
 
-// The first entry of a backend. Throws a usage Error with the nearest name.
-std::size_t find_reference(std::span<const Entry> entries, const std::string& backend);
+// Makes one of a report's backends its reference. Throws a usage Error with the nearest name.
+void choose_reference(Report& report, const std::string& backend);
 
 }  // namespace rafter

@@ -144,7 +144,10 @@ std::string explain(const Entry& entry, const Placement& placement) {
                          : " Only doing fewer operations can make it much faster.";
   }
   if (placement.fraction > 1) {
-    text += " It is above its roof: the machine may have been slower when the roofs were measured.";
+    text += entry.cache == Cache::cold ? " It is above its roof: a short cold call ends before its "
+                                         "writes reach DRAM, and the roof is a sustained rate."
+                                       : " It is above its roof: the machine may have been slower "
+                                         "when the roofs were measured.";
   }
   return text;
 }

@@ -2,12 +2,14 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
+#include <sqlite3.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <limits>
+#include <thread>
 
 #include "core/formats/files.h"
 #include "core/formats/rafter_report/report_json.h"
@@ -19,8 +21,14 @@
 namespace rafter {
 namespace {
 
-// Transactions take milliseconds, so only a stuck writer holds the lock this long.
-constexpr int kBusyTimeoutMs = 30'000;
+// SQLite's busy handler. Transactions take milliseconds, so only a stuck process holds a lock long.
+int wait_for_lock(void* hurry, int tries) {
+  constexpr std::chrono::milliseconds kPause(5);
+  const std::chrono::milliseconds patience(
+      (*static_cast<std::function<bool()>*>(hurry))() ? 200 : 15'000);
+  std::this_thread::sleep_for(kPause);
+  return tries * kPause < patience ? 1 : 0;
+}
 
 auto naming_file(const std::filesystem::path& path, auto action) {
   try {
@@ -34,7 +42,7 @@ auto naming_file(const std::filesystem::path& path, auto action) {
   }
 }
 
-void bind(SQLite::Statement& statement, int index, const std::optional<std::string>& text) {
+void bind_text(SQLite::Statement& statement, int index, const std::optional<std::string>& text) {
   if (text) statement.bind(index, *text);
 }
 
@@ -87,11 +95,12 @@ void load_parts(SQLite::Database& database, std::int64_t run, const char* kind,
 
 std::filesystem::path History::default_path() { return data_folder() / "history.sqlite"; }
 
-History::History(std::filesystem::path path) : path_(std::move(path)) {
+History::History(std::function<bool()> hurry) : path_(default_path()), hurry_(std::move(hurry)) {
   naming_file(path_, [&] {
     std::filesystem::create_directories(path_.parent_path());
-    database_ = std::make_unique<SQLite::Database>(
-        path_.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMs);
+    database_ = std::make_unique<SQLite::Database>(path_.string(),
+                                                   SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    sqlite3_busy_handler(database_->getHandle(), wait_for_lock, &hurry_);
     migrate(*database_);
   });
 }
@@ -108,13 +117,13 @@ void History::store(Report& report) {
         " ON CONFLICT (id) DO UPDATE SET state = ?2 RETURNING id, uuid");
     if (report.run) put.bind(1, *report.run);
     put.bind(2, std::string(name_of(report.state)));
-    bind(put, 3, report.started_at);
-    bind(put, 4, report.command);
-    bind(put, 5, report.note);
-    bind(put, 6, report.rafter_version);
+    bind_text(put, 3, report.started_at);
+    bind_text(put, 4, report.command);
+    bind_text(put, 5, report.note);
+    bind_text(put, 6, report.rafter_version);
     put.bind(7, host_name());
     put.bind(8, getpid());
-    bind(put, 9, report.reference);
+    bind_text(put, 9, report.reference);
     put.executeStep();
     const std::int64_t run = put.getColumn(0).getInt64();
     const std::string uuid = put.getColumn(1).getString();
@@ -186,7 +195,7 @@ bool is_run_number(const std::string& name) {
 }
 
 Report open_run_or_file(const std::string& name) {
-  if (!is_run_number(name)) return load_report(name);
+  if (!is_run_number(name)) return load_report(name == "-" ? "/dev/stdin" : name);
   const auto run = parse_integer(name, 0, std::numeric_limits<std::int64_t>::max());
   return History().load(static_cast<std::int64_t>(run));
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,7 +36,8 @@ class History {
   static std::filesystem::path default_path();
 
   // Creates the file if need be. One that is damaged or from a newer Rafter is left untouched.
-  explicit History(std::filesystem::path path = default_path());
+  // Once `hurry` is true, it waits only a moment more for another process's lock.
+  explicit History(std::function<bool()> hurry = [] { return false; });
   History(const History&) = delete;
   History& operator=(const History&) = delete;
   ~History();
@@ -53,6 +55,7 @@ class History {
 
  private:
   std::filesystem::path path_;
+  std::function<bool()> hurry_;
   std::unique_ptr<SQLite::Database> database_;
 };
 

@@ -11,27 +11,35 @@
 namespace rafter {
 namespace {
 
-// A timer whose ticks are misread makes every call look fast. Launching never costs this many times
-// what the calls do.
-constexpr double kMostWallPerDeviceTime = 50;
+// One or more calls, by the device's timer and by the wall clock.
+struct Timed {
+  double device_ns, wall_ns;
 
-Sampling sample_hot(const Kernel& kernel, const SamplingPolicy& policy) {
-  // Another user of the device can delay some batches, so the closest one is judged.
-  double closest = 0;
-  Sampling sampling = sample(
-      [&](std::uint64_t calls) {
-        const double start = now_ns();
-        const double elapsed = kernel.run(calls);
-        closest = std::max(closest, elapsed / (now_ns() - start));
-        return elapsed;
-      },
-      policy);
-  if (closest * kMostWallPerDeviceTime < 1) {
-    throw Error(Fault::failed,
-                fmt::format("the device's timer shows only {} of the time that passes",
-                            format_percent(closest)));
+  // A timer whose ticks are misread makes every call look fast. Launching a millisecond's worth of
+  // calls never costs twenty times what they do.
+  [[nodiscard]] bool plausible() const { return 20 * device_ns >= wall_ns; }
+};
+
+Timed run_timed(const Kernel& kernel, std::uint64_t calls) {
+  const double start = now_ns();
+  const double device_ns = kernel.run(calls);
+  return {device_ns, now_ns() - start};
+}
+
+void require_plausible_timer(const Kernel& kernel, Timed timed) {
+  constexpr double kBatchNs = 1e6;
+  // Another user of the device can delay a batch, so there are several tries.
+  std::uint64_t calls = 1;
+  for (int tries = 0; !timed.plausible();) {
+    if (timed.wall_ns < kBatchNs) {
+      calls = grow_repeats(calls, timed.wall_ns, kBatchNs);
+    } else if (++tries > 8) {
+      throw Error(Fault::failed,
+                  fmt::format("the device's timer shows only {} of the time that passes",
+                              format_percent(timed.device_ns / timed.wall_ns)));
+    }
+    timed = run_timed(kernel, calls);
   }
-  return sampling;
 }
 
 Sampling sample_cold(const Session& session, const Kernel& kernel, SamplingPolicy policy) {
@@ -66,7 +74,8 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
   const Session session(plugin, job.config);
   const Workload workload(session, job.variant, problem);
 
-  const double first_ns = workload.kernel().run(1);
+  const Kernel& kernel = workload.kernel();
+  const Timed first = run_timed(kernel, 1);
   const Verdict verdict = verify(workload, problem);
   entry.max_rel_error = verdict.max_rel_error;
   entry.tolerance = problem.tolerance;
@@ -76,13 +85,14 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
     return entry;
   }
 
+  require_plausible_timer(kernel, first);
   // A GPU's first call can include loading its code. A CPU's is as good as any, once it is long.
-  if (session.on_cpu() && first_ns > policy.patience_ns / 2) {
-    record({.samples_ns = {first_ns}, .total_ns = first_ns}, entry);
+  if (session.on_cpu() && first.device_ns > policy.patience_ns / 2) {
+    record({.samples_ns = {first.device_ns}, .total_ns = first.device_ns}, entry);
   } else if (entry.cache == Cache::cold) {
-    record(sample_cold(session, workload.kernel(), policy), entry);
+    record(sample_cold(session, kernel, policy), entry);
   } else {
-    record(sample_hot(workload.kernel(), policy), entry);
+    record(sample([&](std::uint64_t calls) { return kernel.run(calls); }, policy), entry);
   }
   const Conditions conditions = session.conditions();
   entry.clock_hz = conditions.clock_hz;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <tuple>
 
+#include "core/measure/contention.h"
 #include "core/measure/plateaus.h"
 #include "core/measure/probe.h"
 #include "core/model/error.h"
@@ -19,6 +20,9 @@ namespace {
 // Interference only ever slows a probe, and comes in bursts. So each probe is visited in several
 // rounds, far apart, and keeps its best.
 constexpr int kRounds = 3;
+
+// With more of a CPU lost than this in every round, long calls cannot have run undisturbed.
+constexpr double kMostContention = 0.3;
 
 // DRAM is probed with this many times the last cache, and never with less than kLeastDramBytes.
 constexpr std::uint64_t kDramPerCache = 8;
@@ -43,26 +47,32 @@ class BestRoofs {
   BestRoofs(const RoofJob& job, const RoofListener& listener) : job_(&job), listener_(&listener) {}
 
   void offer(Roof roof, const Session& session) {
-    double& best = best_[{roof.backend, roof.name, roof.pattern}];
-    if (roof.value <= best) return;
-    best = roof.value;
-    roof.threads = job_->configs.front().threads;
-    roof.origin = "measured";
-    roof.device_index = job_->configs.front().device_index;
-    roof.device = job_->offer.device;
-    roof.measured_at = timestamp_now();
+    Roof& best = best_[{roof.backend, roof.name, roof.pattern}];
     if (roof.kind == RoofKind::compute) {
       const Conditions conditions = session.conditions();
       roof.clock_hz = conditions.clock_hz;
       roof.throttling = conditions.throttling;
     }
+    // A CPU's clock is timed apart from the probe, and interference lowers that reading too.
+    const auto clock_hz = session.on_cpu() ? std::max(roof.clock_hz, best.clock_hz) : roof.clock_hz;
+    if (roof.value <= best.value) {
+      if (!session.on_cpu() || clock_hz == best.clock_hz) return;
+      roof = best;
+    }
+    roof.clock_hz = clock_hz;
+    roof.threads = job_->configs.front().threads;
+    roof.origin = "measured";
+    roof.device_index = job_->configs.front().device_index;
+    roof.device = job_->offer.device;
+    roof.measured_at = timestamp_now();
+    best = roof;
     listener_->roof(roof);
   }
 
  private:
   const RoofJob* job_;
   const RoofListener* listener_;
-  std::map<std::tuple<std::string, std::string, std::optional<Pattern>>, double> best_;
+  std::map<std::tuple<std::string, std::string, std::optional<Pattern>>, Roof> best_;
 };
 
 void visit(const RafterPlugin& plugin, ComputeProbe& probe, BestRoofs& roofs) {
@@ -192,7 +202,8 @@ class MemoryProbes {
 
 }  // namespace
 
-void measure_roofs(const RafterPlugin& plugin, const RoofJob& job, const RoofListener& listener) {
+std::optional<Finding> measure_roofs(const RafterPlugin& plugin, const RoofJob& job,
+                                     const RoofListener& listener) {
   std::vector<ComputeProbe> compute;
   const SessionConfig* memory_config = nullptr;
   for (const SessionConfig& config : job.configs) {
@@ -204,6 +215,7 @@ void measure_roofs(const RafterPlugin& plugin, const RoofJob& job, const RoofLis
 
   BestRoofs roofs(job, listener);
   std::optional<MemoryProbes> memory;
+  std::vector<double> contended;
   std::optional<Error> fault;  // One bad compute probe should not cost the other roofs.
   for (int round = 0; round < kRounds; ++round) {
     // Compute probes take about a fifth of a round.
@@ -227,11 +239,20 @@ void measure_roofs(const RafterPlugin& plugin, const RoofJob& job, const RoofLis
       announce("cache sizes", 0);
       memory.emplace(plugin, *memory_config, job.offer.usable_bytes);
     }
+    const Contention contention;
     memory->visit_all(roofs, [&](const std::string& step) {
       announce(step, (1 - kComputeShare) / static_cast<double>(memory->size()));
     });
+    if (memory_config->threads) contended.push_back(contention.share());
   }
   if (fault) throw Error(*fault);
+  if (contended.empty() || std::ranges::min(contended) < kMostContention) return std::nullopt;
+  return Finding{
+      Severity::warning,
+      fmt::format("the roofs of {} may be too low: other programs had a CPU for {} of the time",
+                  format_resources(job.offer.device, job.configs[0].threads),
+                  format_percent(std::ranges::min(contended))),
+      "They are not cached. Measure again when the machine is quiet."};
 }
 
 }  // namespace rafter

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/measure/backend.h"
-#include "core/model/roof.h"
+#include "core/model/report.h"
 
 namespace rafter {
 
@@ -20,6 +20,8 @@ struct RoofListener {
   std::function<void(double fraction, const std::string& step)> progress;
 };
 
-void measure_roofs(const RafterPlugin& plugin, const RoofJob& job, const RoofListener& listener);
+// Returns a warning if the machine was too busy for the roofs to be trusted.
+std::optional<Finding> measure_roofs(const RafterPlugin& plugin, const RoofJob& job,
+                                     const RoofListener& listener);
 
 }  // namespace rafter

@@ -48,6 +48,11 @@ void Channel::send(const Message& message) const {
   }
 }
 
+bool Channel::has_room() const {
+  pollfd output{out_.get(), POLLOUT, 0};
+  return poll(&output, 1, 0) > 0;
+}
+
 std::size_t Channel::whole_frame_bytes() const {
   Header header;
   if (received_.size() < sizeof header) return 0;

@@ -25,6 +25,9 @@ class Channel {
   // Does nothing if the other end has gone: wait() reports that. The process must ignore SIGPIPE.
   void send(const Message& message) const;
 
+  // Whether a message of up to 4 KiB can be sent without waiting for the reader.
+  [[nodiscard]] bool has_room() const;
+
   // Waits until now_ns() reaches the deadline, or until `interrupt_fd`, if given, is readable.
   Wait wait(double deadline_ns, int interrupt_fd = -1);
   // The message that wait() announced.

@@ -23,6 +23,8 @@ namespace {
 // How long a worker gets to end its children and leave. If it is killed, they die with it.
 constexpr double kGraceNs = 800e6;
 
+volatile std::sig_atomic_t caught_signal = SIGINT;
+
 pid_t spawn_worker(const Channel& end) {
   std::string path = executable_folder() / "rafter-worker";
   posix_spawn_file_actions_t actions;
@@ -79,45 +81,50 @@ bool ask_worker(const Message& request, const std::function<void(Message)>& answ
 // Builds a run's report, and keeps the history in step with it.
 class Recorder {
  public:
-  Recorder(Report report, const RunListener& listener)
-      : report_(std::move(report)), listener_(&listener) {
-    storing([&] { history_.emplace().store(report_); });
+  Recorder(Report report, const RunListener& listener, const Stop& stop)
+      : report_(std::move(report)), listener_(&listener), stop_(&stop) {
+    store();
     listener.started(report_);
   }
 
   void add(const RunEvent& event) {
     apply(event, report_);
     listener_->event(event);
-    // Roofs arrive by the dozen, and a commit would disturb the next probe. They go with the next
-    // entry, or with the end of the run.
-    if (history_ &&
-        (std::holds_alternative<Entry>(event) || std::holds_alternative<Finding>(event))) {
-      storing([&] { history_.value().store(report_); });
-    }
+    // Roofs arrive by the dozen, and each commit would disturb a probe.
+    const bool due = std::holds_alternative<Roof>(event) ? now_ns() - stored_ns_ > 1e9
+                                                         : !std::holds_alternative<Progress>(event);
+    // After one failure, the history gets its next chance at the end.
+    if (history_ && due) store();
   }
 
   Report finish(RunState state) {
     report_.state = state;
-    storing([&] { (history_ ? *history_ : history_.emplace()).store(report_); });
+    store();
     if (!history_) add(trouble_);
     return std::move(report_);
   }
 
  private:
   // A history that cannot be written must not cost the user the result.
-  void storing(const std::function<void()>& action) {
+  void store() {
     try {
-      action();
+      if (!history_) history_.emplace([this] { return stop_->requested(); });
+      history_->store(report_);
+      stored_ns_ = now_ns();
     } catch (const Error& error) {
       history_.reset();
-      trouble_ = {Severity::warning, fmt::format("this run is not stored: {}", error.what()),
-                  error.remedy()};
+      trouble_ = {
+          Severity::warning,
+          fmt::format("this run is not stored{}: {}", report_.run ? " whole" : "", error.what()),
+          error.remedy()};
     }
   }
 
   Report report_;
   const RunListener* listener_;
+  const Stop* stop_;
   std::optional<History> history_;
+  double stored_ns_ = 0;
   Finding trouble_;
 };
 
@@ -136,10 +143,19 @@ const Stop& stop_on_signals() {
   static const Stop stop;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // Under nohup, SIGHUP stays ignored.
-    const auto before = std::signal(number, [](int) { stop.request(); });
+    const auto before = std::signal(number, [](int which) {
+      caught_signal = which;
+      stop.request();
+    });
     if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);
   }
   return stop;
+}
+
+void die_by_signal() {
+  std::signal(caught_signal, SIG_DFL);
+  std::raise(caught_signal);
+  std::_Exit(128 + caught_signal);
 }
 
 Machine survey_machine(const Stop& stop) {
@@ -177,7 +193,7 @@ Report run_target(const Target& target, const RunListener& listener, const Stop&
   std::optional<Recorder> recorder;
   const auto record = [&]<class Body>(const Body& body) {
     if constexpr (std::is_same_v<Body, Accepted>) {
-      recorder.emplace(blank, listener);
+      recorder.emplace(blank, listener, stop);
     } else if constexpr (std::is_constructible_v<RunEvent, Body>) {
       if (recorder) recorder->add(body);
     }

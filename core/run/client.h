@@ -29,6 +29,9 @@ class Stop {
 // From this call on, Ctrl-C and its kin request the Stop that it returns.
 const Stop& stop_on_signals();
 
+// Ends the process by the signal that stopped it. Only then does a shell leave its loop or script.
+[[noreturn]] void die_by_signal();
+
 // Asks every backend what it can do here.
 Machine survey_machine(const Stop& stop);
 

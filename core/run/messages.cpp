@@ -65,6 +65,7 @@ void fields(auto& field, Is<RoofJob> auto& job) {
 void fields(auto& field, Is<Progress> auto& progress) {
   field("fraction", progress.fraction);
   field("step", progress.step);
+  field("waiting", progress.waiting);
 }
 
 void fields(auto& field, Is<Failure> auto& failure) {

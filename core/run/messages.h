@@ -33,6 +33,7 @@ struct Accepted {};
 struct Progress {
   double fraction = 0;
   std::string step;
+  bool waiting = false;  // For something outside this run, which could take any time.
 };
 
 // Every request ends with one of these two.

@@ -95,8 +95,11 @@ Table entry_table(const Report& report, std::optional<std::size_t> reference) {
        {{"Type"}, [=](auto i) { return text_cell(entries[i].dtype); }},
        {{"Backend"}, backend_cells(entries)},
        {{"Threads", true}, [=](auto i) { return count_cell(entries[i].threads); }},
+       {{"Result"}, [=](auto i) { return result_cell(entries[i], (*standings)[i]); }},
        {{"Time", true, "The median of one call, without transfers"},
         [=](auto i) { return figure(entries[i].latency_ns, format_time); }},
+       {{"Speed-up", true, "Against the reference row of the same kernel and size"},
+        [=](auto i) { return speedup_cell((*standings)[i]); }},
        {{"GFLOP/s", true}, [=](auto i) { return giga_cell(flops_per_second(entries[i])); }},
        {{"GB/s", true, "The bytes that the code asks for, over its time"},
         [=](auto i) { return giga_cell(bytes_per_second(entries[i])); }},
@@ -110,11 +113,8 @@ Table entry_table(const Report& report, std::optional<std::size_t> reference) {
           return Cell{roof_label(*placement->limit) +
                       (partly ? "/" + roof_label(*placement->spill) : "")};
         }},
-       {{"Speed-up", true, "Against the reference row of the same kernel and size"},
-        [=](auto i) { return speedup_cell((*standings)[i]); }},
        {{"Error", true, "The largest relative error against the reference result"},
-        [=](auto i) { return figure(entries[i].max_rel_error, format_error); }},
-       {{"Result"}, [=](auto i) { return result_cell(entries[i], (*standings)[i]); }}});
+        [=](auto i) { return figure(entries[i].max_rel_error, format_error); }}});
 }
 
 Table roof_table(std::span<const Roof> roofs, bool name_devices) {

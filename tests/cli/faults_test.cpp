@@ -1,4 +1,6 @@
 #include <csignal>
+#include <list>
+#include <thread>
 
 #include "tests/cli/cli_fixture.h"
 
@@ -46,6 +48,30 @@ TEST_F(Faults, ACrashOrHangCostsOneEntry) {
   EXPECT_EQ(report.state, RunState::complete);
 }
 
+TEST_F(Faults, AFastTimerIsCaughtWithColdCachesToo) {
+  EXPECT_EQ(report_of(triad_on("test_fast_timer --cache cold"), 3).entries.at(0).status,
+            Status::failed);
+}
+
+TEST_F(Faults, ASuspendedCommandDoesNotKeepTheDevice) {
+  Command suspended(rafter_words("roofline --target cpu"));
+  ASSERT_TRUE(eventually([] { return !History().list(1).empty(); }));
+  kill(suspended.pid(), SIGSTOP);
+  EXPECT_EQ(rafter("profile scalar --function dot --size 64").exit_code, 0);
+  kill(suspended.pid(), SIGCONT);
+  EXPECT_EQ(suspended.wait().exit_code, 0);
+}
+
+TEST_F(Faults, RoofsFromABusyMachineAreMarkedAndNotCached) {
+  std::list<Command> rivals;
+  for (unsigned i = 0; i < 2 * std::thread::hardware_concurrency(); ++i) {
+    rivals.emplace_back(std::vector<std::string>{"sh", "-c", "while :; do :; done"});
+  }
+  EXPECT_THAT(report_of("roofline --target cpu --threads auto").findings.at(0).message,
+              HasSubstr("other programs"));
+  EXPECT_FALSE(std::filesystem::exists(home.path() / "roofs"));
+}
+
 TEST_F(Faults, APluginsOutputStaysOutOfTheJson) {
   const Outcome outcome = rafter(triad_on("test_chatty --json"));
   EXPECT_EQ(report_from_json(outcome.out).entries.at(0).status, Status::ok);
@@ -64,7 +90,7 @@ TEST_F(Faults, CtrlCKeepsWhatWasMeasured) {
   await_hang();
   kill(command.pid(), SIGINT);
   const Outcome outcome = command.wait();
-  EXPECT_EQ(outcome.exit_code, 130);
+  EXPECT_EQ(outcome.exit_code, -SIGINT);
   const Report report = report_from_json(outcome.out);
   EXPECT_EQ(report.state, RunState::partial);
   EXPECT_EQ(report.entries.size(), 1U);
@@ -103,7 +129,9 @@ TEST_F(Faults, OneMeasurementRunsAtATimeOnADevice) {
   EXPECT_THAT(History().load(2).entries, IsEmpty());
   kill(first.pid(), SIGTERM);
   first.wait();
-  EXPECT_EQ(second.wait().exit_code, 0);
+  const Outcome outcome = second.wait();
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("waiting for another measurement"));
 }
 
 TEST_F(Faults, ABrokenPluginGivesItsReasonAndHarmsNothingElse) {

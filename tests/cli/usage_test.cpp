@@ -24,6 +24,7 @@ TEST_F(Cli, BadUsageMeasuresAndStoresNothing) {
            {"profile simd --function gemm --size 64,4M", "needs 192 TiB, and the limit is the"},
            {"roofline --kernels dot --size 1T", "needs 8.00 TiB, and the limit is the"},
            {"roofline --output /no/such/folder/x.rafter.json", "cannot write"},
+           {"roofline --output -", "Use --json"},
            {"show 7", "no run 7"},
            {"show missing.rafter.json", "No such file"}}) {
     const Outcome outcome = rafter(arguments);
@@ -72,9 +73,10 @@ TEST_F(Cli, ShowPrintsAReportOnItsOwnRoofs) {
   const std::string text = rafter("show", {file}).out;
   EXPECT_THAT(text, HasSubstr("Sample CPU, 1 thread"));
   EXPECT_THAT(
-      text, testing::ContainsRegex("avx2 +1 +100 ms +80.0 +1.00 +80% +avx2 f32 +10.0× +★ winner"));
+      text, testing::ContainsRegex("avx2 +1 +★ winner +100 ms +10.0× +80.0 +1.00 +80% +avx2 f32"));
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   EXPECT_THAT(rafter("show --reference avx2", {file}).out, HasSubstr("0.100×"));
+  EXPECT_EQ(report_of("show --reference avx2", 0, {file}).reference, "avx2");
 }
 
 TEST_F(Cli, ADamagedHistoryCostsNeitherTheResultNorItself) {

@@ -45,7 +45,7 @@ Command::~Command() { Process(pid_).end(); }
 Outcome Command::wait() {
   int status = 0;
   waitpid(std::exchange(pid_, 0), &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), contents(out_),
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), contents(out_),
           contents(err_)};
 }
 

@@ -11,7 +11,7 @@
 namespace rafter::test {
 
 struct Outcome {
-  int exit_code = 0;  // 128 and the number, after a signal.
+  int exit_code = 0;  // After a signal, its number negated.
   std::string out, err;
 };
 

@@ -83,6 +83,17 @@ TEST(History, LosesNothingToWritersThatStartTogether) {
     EXPECT_EQ(History().load(run.run).entries.at(0).backend, run.note);
 }
 
+TEST(History, StopsWaitingForALockOnceHurried) {
+  const Scratch scratch;
+  int asked = 0;
+  History history([&] { return ++asked > 3; });
+  SQLite::Database browser(History::default_path().string(), SQLite::OPEN_READWRITE);
+  browser.exec("BEGIN EXCLUSIVE");
+  Report report = new_run();
+  EXPECT_THAT(error_of([&] { history.store(report); }), HasSubstr("locked"));
+  EXPECT_LT(asked, 100);
+}
+
 TEST(History, LeavesAloneWhatItCannotUse) {
   const auto refusal = [] {
     const std::string before = read_file(History::default_path(), 1 << 20);

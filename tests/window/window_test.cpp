@@ -14,6 +14,7 @@
 
 #include "core/formats/rafter_report/report_json.h"
 #include "core/history/history.h"
+#include "core/run/process.h"
 #include "tests/support/command.h"
 #include "tests/support/samples.h"
 #include "tests/support/scratch.h"
@@ -139,7 +140,7 @@ TEST_F(Window, ADoubleClickChoosesTheReferenceRow) {
   ui->double_click(*table().viewport(), row_centre(1));
   EXPECT_TRUE(Driver::await([&] { return cell(0, "Speed-up") == "0.100×"; }));
   // 100 ms sorts before 1.00 s.
-  table().sortByColumn(5, Qt::AscendingOrder);
+  table().sortByColumn(6, Qt::AscendingOrder);
   EXPECT_EQ(cell(0, "Time"), "100 ms");
 }
 
@@ -188,6 +189,21 @@ TEST_F(Window, SharesTheHistoryWithACommandThatRunsAtTheSameTime) {
   for (const RunSummary& run : History().list(2)) EXPECT_EQ(run.entries, 7);
 }
 
+TEST_F(Window, OneFileThatDoesNotOpenLeavesTheOthersOnShow) {
+  const std::string good = home.write("good.json", report_to_json({.roofs = sample_roofs()}));
+  ui->window().open({QString::fromStdString(good), "missing.json"});
+  EXPECT_THAT(label("banner"), HasSubstr("missing.json"));
+  EXPECT_TRUE(ui->report().roofs == sample_roofs());
+}
+
+TEST_F(Window, ADisplayThatIsGoneIsAnErrorAndNoAbort) {
+  const Outcome outcome =
+      Command({"env", "DISPLAY=", "QT_QPA_PLATFORM=xcb", executable_folder() / "rafter", "ui"})
+          .wait();
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("cannot use the display"));
+}
+
 TEST_F(Window, SavesAndOpensReportsThroughTheFileMenu) {
   use_file_dialog(0,
                   home.write("newer.rafter.json", R"({"format": "rafter-report", "version": 9})"));
@@ -196,7 +212,7 @@ TEST_F(Window, SavesAndOpensReportsThroughTheFileMenu) {
   open_sample();
   const Report shown = ui->report();
   const auto copy = home.path() / "copy.rafter.json";
-  use_file_dialog(1, copy);
+  use_file_dialog(1, home.path() / "copy");
   ASSERT_TRUE(Driver::await([&] { return std::filesystem::exists(copy); }));
   ui.reset();
   ui = std::make_unique<Driver>();

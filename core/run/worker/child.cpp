@@ -23,11 +23,11 @@ void serve(const RafterPlugin& plugin, const Message& request, const Channel& ch
   } else if (const auto* job = std::get_if<EntryJob>(&request)) {
     channel.send(measure_entry(plugin, *job));
   } else {
-    measure_roofs(
-        plugin, std::get<RoofJob>(request),
-        {.roof = [&](const Roof& roof) { channel.send(roof); },
-         .progress = [&](double fraction,
-                         const std::string& step) { channel.send(Progress{fraction, step}); }});
+    const RoofListener listener{
+        [&](const Roof& roof) { channel.send(roof); },
+        [&](double fraction, const std::string& step) { channel.send(Progress{fraction, step}); }};
+    if (const auto warning = measure_roofs(plugin, std::get<RoofJob>(request), listener))
+      channel.send(*warning);
   }
 }
 

@@ -41,12 +41,14 @@ void Execution::run(const Plan& plan, double from, double to) {
   for (const Finding& finding : plan.findings) client_->send(finding);
   for (const RoofJob& job : plan.roofs) {
     get_roofs(job, request_->refresh, kRoofJobWeight * entry_share);
+    flush();
     progress_ += kRoofJobWeight * entry_share;
   }
   std::vector<RoofJob> doubtable = plan.roofs;
   for (const EntryJob& job : plan.entries) {
     Entry entry = job.entry.status == Status::ok ? measure(job) : job.entry;
     place_under_roofs(entry, doubtable);
+    flush();
     client_->send(entry);
     progress_ += entry_share;
   }
@@ -66,16 +68,20 @@ void Execution::get_roofs(const RoofJob& job, bool refresh, double share) {
       return;
     }
     const Descriptor held = lock(own.device);
+    bool trusted = true;
     backends_->child(job.configs[0].backend)
         .ask(job, kDriverPatienceNs, [&](const Message& answer) {
           if (const auto* roof = std::get_if<Roof>(&answer)) return raise(*roof);
-          const auto& [fraction, step] = std::get<Progress>(answer);
-          client_->send(
-              Progress{progress_ + (share * fraction), fmt::format("{}: {}", name, step)});
+          if (std::holds_alternative<Finding>(answer)) {
+            trusted = false;
+            return post(answer);
+          }
+          const auto& [fraction, step, waiting] = std::get<Progress>(answer);
+          post(Progress{progress_ + (share * fraction), fmt::format("{}: {}", name, step)});
         });
     std::vector<Roof> measured = roofs_;
     std::erase_if(measured, [&](const Roof& roof) { return !same_resources(roof, own); });
-    cache.save(measured);
+    if (trusted) cache.save(measured);
   } catch (const Error& error) {
     // Entries are still worth having without their roofs.
     client_->send(
@@ -87,20 +93,19 @@ void Execution::get_roofs(const RoofJob& job, bool refresh, double share) {
 
 void Execution::raise(const Roof& roof) {
   if (std::ranges::any_of(roofs_, [&](const Roof& known) {
-        return same_roof(known, roof) && known.value >= roof.value;
+        return same_roof(known, roof) && known.value > roof.value;
       }))
     return;
   put_roof(roofs_, roof);
-  client_->send(roof);
+  post(roof);
 }
 
-Entry Execution::measure(const EntryJob& job) const {
+Entry Execution::measure(const EntryJob& job) {
   try {
     require_time(job.entry);
     const Descriptor held = lock(job.entry.device.value());
-    client_->send(
-        Progress{progress_, fmt::format("{} {} on {}", job.entry.name, format_shape(job.entry.size),
-                                        job.entry.backend)});
+    post(Progress{progress_, fmt::format("{} {} on {}", job.entry.name,
+                                         format_shape(job.entry.size), job.entry.backend)});
     Child& child = backends_->child(job.config.backend);
     auto entry = child.ask<Entry>(job, request_->timeout_ns);
     if (entry.status == Status::wrong) child.retire();
@@ -127,21 +132,34 @@ void Execution::place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable)
   set_roof_fraction(entry, roofs_);
   const auto job = std::ranges::find_if(
       doubtable, [&](const RoofJob& own) { return same_resources(resources_of(own), entry); });
-  if (job == doubtable.end() || entry.roof_fraction.value_or(0) <= kSuspectFraction) return;
+  if (job == doubtable.end() || entry.cache == Cache::cold ||
+      entry.roof_fraction.value_or(0) <= kSuspectFraction)
+    return;
   get_roofs(*job, true, 0);
   doubtable.erase(job);
   set_roof_fraction(entry, roofs_);
   if (entry.roof_fraction.value_or(0) <= kSuspectFraction) return;
-  client_->send(Finding{
+  post(Finding{
       Severity::warning,
       fmt::format("{} {} on {} is well above its roof, even after measuring the roofs again",
                   entry.name, format_shape(entry.size), entry.backend),
       "If the machine is busy, repeat the run with --refresh when it is quiet."});
 }
 
-Descriptor Execution::lock(const Device& device) const {
+void Execution::post(Message message) {
+  unsent_.push_back(std::move(message));
+  for (; !unsent_.empty() && client_->has_room(); unsent_.pop_front())
+    client_->send(unsent_.front());
+}
+
+void Execution::flush() {
+  for (; !unsent_.empty(); unsent_.pop_front()) client_->send(unsent_.front());
+}
+
+Descriptor Execution::lock(const Device& device) {
+  flush();
   return lock_device(device, client_->input_fd(), [&] {
-    client_->send(Progress{progress_, "waiting for another measurement on " + device.name});
+    client_->send(Progress{progress_, "waiting for another measurement on " + device.name, true});
   });
 }
 

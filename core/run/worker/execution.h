@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "core/run/worker/plan.h"
@@ -19,15 +20,19 @@ class Execution {
  private:
   void get_roofs(const RoofJob& job, bool refresh, double share);
   void raise(const Roof& roof);
-  [[nodiscard]] Entry measure(const EntryJob& job) const;
+  [[nodiscard]] Entry measure(const EntryJob& job);
   void require_time(const Entry& entry) const;
   void place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable);
-  [[nodiscard]] Descriptor lock(const Device& device) const;
+  [[nodiscard]] Descriptor lock(const Device& device);
+  // For use while a device is locked: a suspended client must not hold up everyone else.
+  void post(Message message);
+  void flush();
 
   const Request* request_;
   Backends* backends_;
   const Channel* client_;
   std::vector<Roof> roofs_;
+  std::deque<Message> unsent_;
   double progress_ = 0;
 };
 
