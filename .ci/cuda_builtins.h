@@ -14,6 +14,12 @@ template <class T>
 __device__ T __shfl_xor_sync(unsigned, T, int);
 template <class T>
 __device__ T min(T, T);
+template <class T>
+__device__ T max(T, T);
+template <class T>
+__device__ T exp(T);
+template <class T>
+__device__ T rsqrt(T);
 __device__ double atomicAdd(double*, double);
 __device__ unsigned atomicInc(unsigned*, unsigned);
 __device__ long long clock64();

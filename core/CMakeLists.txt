@@ -20,6 +20,7 @@ add_library(rafter_core STATIC
   kernels/input.cpp
   kernels/operation.cpp
   kernels/probes.cpp
+  kernels/problems.cpp
   measure/backend.cpp
   measure/contention.cpp
   measure/entry_measurement.cpp

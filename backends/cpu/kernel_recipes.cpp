@@ -50,49 +50,45 @@ Call bind_gemm(const TypedKernels<T>& kernels, const Arguments& in, Team& team) 
 }
 
 template <class T>
-std::vector<Range> vector_shares(std::size_t n, const Team& team) {
-  std::vector<Range> shares(team.size());
-  for (std::size_t i = 0; i < shares.size(); ++i)
-    shares[i] = share(n, kLineElements<T>, team.size(), i);
-  return shares;
-}
-
-template <class T>
-Call bind_dot(const TypedKernels<T>& kernels, const Arguments& in, Team& team) {
-  return sum_on_team(
-      team,
-      [dot = kernels.dot, shares = vector_shares<T>(in.count(0), team), x = in.pointer<T>(1),
-       y = in.pointer<T>(2)](std::size_t thread) {
-        const auto [first, count] = shares[thread];
-        return dot(x + first, y + first, count);
-      },
-      [result = in.pointer<T>(3)](double sum) { *result = static_cast<T>(sum); });
-}
-
-template <class T>
-Call bind_triad(const TypedKernels<T>& kernels, const Arguments& in, Team& team) {
-  // At twice the caches' size, little of the data would still be there for the next call.
-  const std::size_t n = in.count(0);
-  const bool past_caches =
-      3 * n * sizeof(T) > 2 * (cache_bytes(team.cpus(), 1) + cache_bytes(team.cpus(), 2));
-  return on_team(team, [triad = kernels.triad, shares = vector_shares<T>(n, team), past_caches,
-                        s = static_cast<T>(in.real(1)), b = in.pointer<T>(2), c = in.pointer<T>(3),
-                        a = in.pointer<T>(4)](std::size_t thread) {
-    const auto [first, count] = shares[thread];
-    triad(a + first, b + first, c + first, s, count, past_caches);
-  });
+Call bind_parts(const PartKernel<T>& kernel, const Arguments& in, Team& team) {
+  const Operands<T> all = plugin::operands_of<T>(in);
+  const bool by_rows = kernel.split == Split::rows;
+  // Once the result alone is as large as the caches, none of it would be there for the next call.
+  const bool past_caches = all.rows * all.columns * sizeof(T) >=
+                           cache_bytes(team.cpus(), 1) + cache_bytes(team.cpus(), 2);
+  const std::size_t scratch_bytes =
+      by_rows ? (all.columns * sizeof(T) / Pages::kHugeBytes + 1) * Pages::kHugeBytes : 0;
+  static_assert(Pages::kHugeBytes >= kLeastRowScratch);
+  const auto scratch = std::make_shared<Pages>(team.size() * scratch_bytes, team);
+  // A transpose's rows are its result's columns, so rows too are split by lines where there are
+  // many.
+  const std::size_t total = by_rows ? all.rows : all.columns;
+  const std::size_t step =
+      by_rows && total < 16 * kLineElements<T> * team.size() ? 1 : kLineElements<T>;
+  std::vector<Part<T>> parts;
+  for (std::size_t thread = 0; thread < team.size(); ++thread) {
+    const auto [first, count] = share(total, step, team.size(), thread);
+    parts.push_back({all, first, count, past_caches,
+                     reinterpret_cast<T*>(scratch->data() + (thread * scratch_bytes))});
+  }
+  const auto work = [run = kernel.run, parts, scratch](std::size_t thread) {
+    return run(parts[thread]);
+  };
+  if (kernel.split != Split::sum) return on_team(team, work);
+  return sum_on_team(team, work, [result = all.out](double sum) { *result = static_cast<T>(sum); });
 }
 
 template <class T>
 void add_recipes(const KernelSet& set, const TypedKernels<T>& kernels,
                  std::vector<Recipe>& recipes) {
-  const auto add = [&](const char* op, const char* source_hash, auto bind) {
-    recipes.push_back({op, kTypeName<T>, set.name, std::string(source_hash) + set.options,
-                       std::bind_front(bind, kernels)});
+  const auto add = [&](const char* op, const char* source_hash, const auto& bind) {
+    recipes.push_back({op, kTypeName<T>, set.name, std::string(source_hash) + set.options, bind});
   };
-  add("gemm", RAFTER_GEMM_HASH, bind_gemm<T>);
-  add("dot", RAFTER_LEVEL1_HASH, bind_dot<T>);
-  add("triad", RAFTER_LEVEL1_HASH, bind_triad<T>);
+  add("gemm", RAFTER_GEMM_HASH, std::bind_front(bind_gemm<T>, kernels));
+  for (const PartKernel<T>& kernel : std::span(kernels.others, kernels.other_count)) {
+    add(kernel.op, kernel.split == Split::rows ? RAFTER_ROWS_HASH : RAFTER_LEVEL1_HASH,
+        std::bind_front(bind_parts<T>, kernel));
+  }
 }
 
 }  // namespace

@@ -83,16 +83,27 @@ Call bind_dot(const Arguments& in, Team& team) {
            result = in.pointer<T>(3)] { *result = dot(n, x, 1, y, 1); }};
 }
 
-// BLAS has no triad. This is how its users get one.
 template <class T>
-Call bind_triad(const Arguments& in, Team& team) {
+Call bind_gemv(const Arguments& in, Team& team) {
   adopt(team);
+  using Gemv = void(int, int, int, int, T, const T*, int, const T*, int, T, T*, int);
+  const Operands<T> o = plugin::operands_of<T>(in);
+  return {
+      [gemv = routine<T, Gemv>("gemv"), o, m = blas_extent(o.rows), n = blas_extent(o.columns)] {
+        gemv(kRowMajor, kNoTranspose, m, n, 1, o.x, n, o.y, 1, 0, o.out, 1);
+      }};
+}
+
+// BLAS has no triad or sum of two vectors. Its users copy one, and add the other in place.
+template <class T>
+Call bind_axpy(const Arguments& in, Team& team) {
+  adopt(team);
+  const Operands<T> o = plugin::operands_of<T>(in);
   return {[copy = routine<T, void(int, const T*, int, T*, int)>("copy"),
-           axpy = routine<T, void(int, T, const T*, int, T*, int)>("axpy"),
-           n = blas_extent(in.count(0)), s = static_cast<T>(in.real(1)), b = in.pointer<T>(2),
-           c = in.pointer<T>(3), a = in.pointer<T>(4)] {
-    copy(n, b, 1, a, 1);
-    axpy(n, s, c, 1, a, 1);
+           axpy = routine<T, void(int, T, const T*, int, T*, int)>("axpy"), o,
+           n = blas_extent(o.columns)] {
+    if (o.y != nullptr) copy(n, o.x, 1, o.out, 1);
+    axpy(n, o.s, o.y != nullptr ? o.y : o.x, 1, o.out, 1);
   }};
 }
 
@@ -103,7 +114,10 @@ void add_recipes(std::vector<Recipe>& recipes) {
   const std::string core = library().find<const char*()>("openblas_get_corename")();
   recipes.push_back({"gemm", kTypeName<T>, core, config, bind_gemm<T>});
   recipes.push_back({"dot", kTypeName<T>, core, config, bind_dot<T>});
-  recipes.push_back({"triad", kTypeName<T>, core + " copy, axpy", config, bind_triad<T>});
+  recipes.push_back({"gemv", kTypeName<T>, core, config, bind_gemv<T>});
+  recipes.push_back({"saxpy", kTypeName<T>, core, config, bind_axpy<T>});
+  for (const char* op : {"vector_add", "triad"})
+    recipes.push_back({op, kTypeName<T>, core + " copy, axpy", config, bind_axpy<T>});
 }
 
 }  // namespace

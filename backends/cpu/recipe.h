@@ -51,8 +51,7 @@ struct Recipe {
   std::uint32_t levels = 0;
 };
 
-template <class T>
-inline constexpr const char* kTypeName = sizeof(T) == 4 ? "f32" : "f64";
+using plugin::kTypeName;
 
 // Rafter's own kernels and probes, each split evenly over the team.
 std::vector<Recipe> kernel_recipes(const KernelSet& set);

@@ -17,20 +17,28 @@ double time_ns(const auto& action) {
   return static_cast<double>(std::max<std::int64_t>(elapsed.count(), 1));
 }
 
-// The core's clock, from a chain of additions, which take one cycle each on every CPU. The
-// time-stamp counter and /proc/cpuinfo give the nominal clock instead.
+// The core's clock, from chains of dependent instructions. The time-stamp counter and /proc/cpuinfo
+// give the nominal clock instead. An addition takes one cycle on every CPU, but a busy sibling
+// thread delays that chain. A multiplication takes at least three, and leaves the sibling room.
+// Neither can run fast, so the best is the clock.
 double core_clock_hz() {
-  constexpr int kAdditions = 1 << 17;
+  constexpr int kCycles = 96 << 10;
+  const auto time_chain = [](auto cycles_96) {
+    return time_ns([&] {
+      std::uint32_t chain = 1;
+      for (int i = 0; i < kCycles; i += 96) cycles_96(chain);
+    });
+  };
   double best_ns = 1e9;
-  for (int attempt = 0; attempt < 16; ++attempt) {
-    best_ns = std::min(best_ns, time_ns([] {
-                         std::uint64_t chain = 1;
-                         for (int i = 0; i < kAdditions; i += 64) {
-                           asm volatile(".rept 64\nadd %0, %0\n.endr" : "+r"(chain));
-                         }
-                       }));
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    best_ns = std::min({best_ns, time_chain([](auto& x) {
+                          asm volatile(".rept 96\nadd %0, %0\n.endr" : "+r"(x));
+                        }),
+                        time_chain([](auto& x) {
+                          asm volatile(".rept 32\nimul %0, %0\n.endr" : "+r"(x));
+                        })});
   }
-  return kAdditions / best_ns * 1e9;
+  return kCycles / best_ns * 1e9;
 }
 
 class HostBuffer final : public RafterBuffer {

@@ -27,7 +27,7 @@ string(JOIN " " options nvcc ${CUDAToolkit_VERSION} ${nvcc_options})
 function(embed_kernels name symbol)
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}_image.cpp)
-  set(sources kernels/${name}.cu kernels/device.cuh kernels/geometry.h)
+  set(sources kernels/${name}.cu kernels/device.cuh kernels/geometry.h ../support/operands.h)
   add_custom_command(
     OUTPUT ${fatbin}
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${nvcc_options} $<$<BOOL:${RAFTER_WERROR}>:-Werror=all-warnings>
@@ -43,6 +43,8 @@ endfunction()
 embed_kernels(gemm kGemmImage)
 embed_kernels(level1 kLevel1Image)
 embed_kernels(peak kPeakImage)
+embed_kernels(rows kRowsImage)
 embed_kernels(stream kStreamImage)
 embed_kernels(tensor_peak kTensorPeakImage)
+embed_kernels(tiles kTilesImage)
 embed_kernels(timing kTimingImage)

@@ -15,7 +15,7 @@ struct Image {
   const char* revision;  // The hash of its source, and its compiler and options.
 };
 extern const Image kTimingImage, kPeakImage, kTensorPeakImage, kStreamImage, kLevel1Image,
-    kGemmImage;
+    kRowsImage, kTilesImage, kGemmImage;
 
 class DeviceMemory {
  public:

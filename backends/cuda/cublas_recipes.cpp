@@ -46,6 +46,8 @@ struct Classic {
   RAFTER_IMPORT(cublasCreate);
   RAFTER_IMPORT(cublasDestroy);
   RAFTER_IMPORT(cublasSetPointerMode);
+  RAFTER_IMPORT(cublasSgemv);
+  RAFTER_IMPORT(cublasDgemv);
   RAFTER_IMPORT(cublasSdot);
   RAFTER_IMPORT(cublasDdot);
   RAFTER_IMPORT(cublasScopy);
@@ -156,29 +158,56 @@ Call bind_dot(const Arguments& in, Context& /*context*/) {
           .loads_lazily = true};
 }
 
-// BLAS has no triad. This is how its users get one.
+// A row-major matrix is the transpose of a column-major one.
 template <class T>
-Call bind_triad(const Arguments& in, Context& /*context*/) {
+Call bind_gemv(const Arguments& in, Context& /*context*/) {
+  const Operands<T> o = plugin::operands_of<T>(in);
+  return {.launch =
+              [handle = create(classic().cublasCreate, classic().cublasDestroy),
+               gemv = pick<T>(classic().cublasSgemv, classic().cublasDgemv), o,
+               m = blas_extent(o.rows), n = blas_extent(o.columns)] {
+                const T one = 1;
+                const T zero = 0;
+                check_blas(
+                    gemv(handle.get(), CUBLAS_OP_T, n, m, &one, o.x, n, o.y, 1, &zero, o.out, 1));
+              },
+          .loads_lazily = true};
+}
+
+// BLAS has no triad or sum of two vectors. Its users copy one, and add the other in place.
+template <class T>
+Call bind_axpy(const Arguments& in, Context& /*context*/) {
+  const Operands<T> o = plugin::operands_of<T>(in);
   return {.launch =
               [handle = create(classic().cublasCreate, classic().cublasDestroy),
                copy = pick<T>(classic().cublasScopy, classic().cublasDcopy),
-               axpy = pick<T>(classic().cublasSaxpy, classic().cublasDaxpy),
-               n = blas_extent(in.count(0)), s = static_cast<T>(in.real(1)), b = in.pointer<T>(2),
-               c = in.pointer<T>(3), a = in.pointer<T>(4)] {
-                check_blas(copy(handle.get(), n, b, 1, a, 1));
-                check_blas(axpy(handle.get(), n, &s, c, 1, a, 1));
+               axpy = pick<T>(classic().cublasSaxpy, classic().cublasDaxpy), o,
+               n = blas_extent(o.columns)] {
+                if (o.y != nullptr) check_blas(copy(handle.get(), n, o.x, 1, o.out, 1));
+                check_blas(axpy(handle.get(), n, &o.s, o.y != nullptr ? o.y : o.x, 1, o.out, 1));
               },
           .loads_lazily = true};
+}
+
+template <class T>
+void add_classic(const std::string& revision, std::vector<Recipe>& recipes) {
+  const auto add = [&](const char* op, const char* name, const auto& bind) {
+    recipes.push_back({op, kTypeName<T>, name, kTypeName<T>, revision, bind});
+  };
+  add("gemv", "gemv", bind_gemv<T>);
+  add("dot", "dot", bind_dot<T>);
+  add("vector_add", "copy, axpy", bind_axpy<T>);
+  add("saxpy", "axpy", bind_axpy<T>);
+  add("triad", "copy, axpy", bind_axpy<T>);
 }
 
 }  // namespace
 
 std::vector<Recipe> cublas_recipes(const Gpu& gpu) {
   const std::string revision = fmt::format("cuBLAS {}", lt().cublasLtGetVersion());
-  std::vector<Recipe> recipes{{"dot", "f32", "dot", "f32", revision, bind_dot<float>},
-                              {"dot", "f64", "dot", "f64", revision, bind_dot<double>},
-                              {"triad", "f32", "copy, axpy", "f32", revision, bind_triad<float>},
-                              {"triad", "f64", "copy, axpy", "f64", revision, bind_triad<double>}};
+  std::vector<Recipe> recipes;
+  add_classic<float>(revision, recipes);
+  add_classic<double>(revision, recipes);
   for (const GemmType& type : kGemmTypes) {
     if (gpu.capability < type.first_capability) continue;
     const bool f64 = type.storage == CUDA_R_64F;

@@ -31,8 +31,7 @@ std::vector<Recipe> cublas_recipes(const Gpu& gpu);
 // A launch that reads enough other data to drive everything out of L2.
 Launch make_eviction(Context& context);
 
-template <class T>
-inline constexpr const char* kTypeName = sizeof(T) == 4 ? "f32" : "f64";
+using plugin::kTypeName;
 
 constexpr std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 

@@ -7,8 +7,10 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <utility>
 
 #include "backends/rafter_backend.h"
+#include "backends/support/operands.h"
 #include "core/model/error.h"
 
 // The interface's handles, which it leaves to each plugin to define.
@@ -35,6 +37,9 @@ class Arguments {
   explicit Arguments(const RafterLaunch& launch) : launch_(&launch) {}
 
   [[nodiscard]] std::uint32_t size() const { return launch_->argument_count; }
+  [[nodiscard]] bool is(std::uint32_t i, RafterArgumentKind kind) const {
+    return i < size() && launch_->arguments[i]->kind == kind;
+  }
   [[nodiscard]] std::uint64_t count(std::uint32_t i) const { return at(i, RAFTER_INTEGER).integer; }
   [[nodiscard]] double real(std::uint32_t i) const { return at(i, RAFTER_REAL).real; }
 
@@ -47,7 +52,7 @@ class Arguments {
 
  private:
   [[nodiscard]] const RafterArgument& at(std::uint32_t i, RafterArgumentKind kind) const {
-    if (i >= size() || launch_->arguments[i]->kind != kind) {
+    if (!is(i, kind)) {
       throw Error(Fault::failed, fmt::format("argument {} is missing or of the wrong kind", i));
     }
     return *launch_->arguments[i];
@@ -55,6 +60,24 @@ class Arguments {
 
   const RafterLaunch* launch_;
 };
+
+// The arguments of a catalogue operation on vectors or on the rows of a matrix.
+template <class T>
+Operands<T> operands_of(const Arguments& in) {
+  Operands<T> operands{.rows = 1, .columns = in.count(0), .out = in.pointer<T>(in.size() - 1)};
+  std::uint32_t i = 1;
+  if (in.is(i, RAFTER_INTEGER)) operands.rows = std::exchange(operands.columns, in.count(i++));
+  for (T* real : {&operands.s, &operands.t}) {
+    if (in.is(i, RAFTER_REAL)) *real = static_cast<T>(in.real(i++));
+  }
+  for (const T** input : {&operands.x, &operands.y, &operands.z}) {
+    if (i + 1 < in.size()) *input = in.pointer<T>(i++);
+  }
+  return operands;
+}
+
+template <class T>
+inline constexpr const char* kTypeName = sizeof(T) == 4 ? "f32" : "f64";
 
 }  // namespace rafter::plugin
 

@@ -78,10 +78,10 @@ const Roof* compute_roof(const Entry& entry, std::span<const Roof> roofs) {
 }
 
 std::optional<Placement> place(const Entry& entry, std::span<const Roof> roofs) {
-  const auto rate = flops_per_second(entry);
-  const double intensity = entry.intensity.value_or(0);
+  const auto flop_rate = flops_per_second(entry);
+  const auto byte_rate = bytes_per_second(entry);
   Placement placement{.compute = compute_roof(entry, roofs)};
-  if (!(rate > 0.0) || !(intensity > 0) || placement.compute == nullptr) return std::nullopt;
+  if (!flop_rate || !(byte_rate > 0.0) || placement.compute == nullptr) return std::nullopt;
 
   const std::uint64_t bytes = entry.working_set_bytes.value_or(0);
   const auto levels = homes(entry, roofs);
@@ -94,12 +94,12 @@ std::optional<Placement> place(const Entry& entry, std::span<const Roof> roofs) 
     placement.spill = home[1];
   }
 
-  const double peak = placement.compute->value;
-  const double streamed = intensity * placement.memory->value;
-  placement.limit = streamed < peak ? placement.memory : placement.compute;
-  placement.fraction = rate.value() / std::min(peak, streamed);
+  const double of_compute = *flop_rate / placement.compute->value;
+  const double of_memory = byte_rate.value() / placement.memory->value;
+  placement.limit = of_memory > of_compute ? placement.memory : placement.compute;
+  placement.fraction = std::max(of_compute, of_memory);
   placement.headroom =
-      std::min(peak, intensity * pattern_bandwidth(entry, **home, roofs)) / rate.value();
+      1 / std::max(of_compute, byte_rate.value() / pattern_bandwidth(entry, **home, roofs));
   return placement;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 
+#include "core/kernels/problems.h"
 #include "core/model/error.h"
 #include "core/model/spelling.h"
 #include "core/model/units.h"
@@ -13,77 +14,20 @@
 namespace rafter {
 namespace {
 
-Scalar integer(std::uint64_t value) { return static_cast<std::int64_t>(value); }
-
-std::uint64_t elements(std::uint64_t rows, std::uint64_t columns) {
-  std::uint64_t product = 0;
-  if (__builtin_mul_overflow(rows, columns, &product)) {
-    throw Error(Fault::usage,
-                fmt::format("a {}x{} matrix overflows: the limit is 2^64 elements", rows, columns));
-  }
-  return product;
-}
-
-// For operations that touch each buffer once.
-Problem with_compulsory_bytes(Problem problem) {
-  problem.bytes = problem.footprint_bytes();
-  return problem;
-}
-
-// (m, n, k, a, b, c), all row-major.
-Problem gemm(const Shape& shape, DType type) {
-  const auto m = shape[0];
-  const auto n = shape[1];
-  const auto k = shape[2];
-  return with_compulsory_bytes({
-      .scalars = {integer(m), integer(n), integer(k)},
-      .buffers = {{type, elements(m, k), Fill::random},
-                  {type, elements(k, n), Fill::random},
-                  {type, elements(m, n), Fill::poison}},
-      .flops = 2.0 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k),
-      .tolerance = reduction_tolerance(type, k),
-      .terms_per_output = k,
-      .reference =
-          [n, k](std::span<const Input> in, std::uint64_t index) {
-            return sum_of_products({in[0], index / n * k, 1}, {in[1], index % n, n}, k);
-          },
-  });
-}
-
-// (n, x, y, result)
-Problem dot(const Shape& shape, DType type) {
-  const auto n = shape[0];
-  return with_compulsory_bytes({
-      .scalars = {integer(n)},
-      .buffers = {{type, n, Fill::random}, {type, n, Fill::random}, {type, 1, Fill::poison}},
-      .flops = 2.0 * static_cast<double>(n),
-      .tolerance = reduction_tolerance(type, n),
-      .terms_per_output = n,
-      .reference = [n](std::span<const Input> in,
-                       std::uint64_t) { return sum_of_products({in[0], 0, 1}, {in[1], 0, 1}, n); },
-  });
-}
-
-// (n, s, b, c, a)
-Problem triad(const Shape& shape, DType type) {
-  constexpr double kScale = 0.75;  // Exact in every type.
-  const auto n = shape[0];
-  return with_compulsory_bytes({
-      .scalars = {integer(n), kScale},
-      .buffers = {{type, n, Fill::random}, {type, n, Fill::random}, {type, n, Fill::poison}},
-      .flops = 2.0 * static_cast<double>(n),
-      .tolerance = elementwise_tolerance(type),
-      .reference =
-          [](std::span<const Input> in, std::uint64_t index) {
-            return Expected{in[0][index] + (static_cast<long double>(kScale) * in[1][index])};
-          },
-  });
-}
-
+// The default sizes of all but gemm are 256 MiB or more of f32.
 constexpr std::array kCatalogue{
-    Operation{"gemm", "C = A B", 3, std::nullopt, 1024, gemm},
-    Operation{"dot", "sum of x y", 1, Pattern::read, 32 << 20, dot},
-    Operation{"triad", "a = b + s c", 1, Pattern::triad, 32 << 20, triad},
+    Operation{"gemm", 3, std::nullopt, 1024, problems::gemm},
+    Operation{"gemv", 2, Pattern::read, 8192, problems::gemv},
+    Operation{"dot", 1, Pattern::read, 32 << 20, problems::dot},
+    Operation{"vector_add", 1, Pattern::triad, 32 << 20, problems::vector_add},
+    Operation{"saxpy", 1, Pattern::update, 32 << 20, problems::saxpy},
+    Operation{"triad", 1, Pattern::triad, 32 << 20, problems::triad},
+    Operation{"reduce_sum", 1, Pattern::read, 64 << 20, problems::reduce_sum},
+    Operation{"softmax", 2, Pattern::copy, 8192, problems::softmax},
+    Operation{"rms_norm", 2, Pattern::copy, 8192, problems::rms_norm},
+    Operation{"layer_norm", 2, Pattern::copy, 8192, problems::layer_norm},
+    Operation{"transpose", 2, Pattern::copy, 8192, problems::transpose},
+    Operation{"stencil", 2, Pattern::copy, 8192, problems::stencil},
 };
 
 }  // namespace
@@ -104,10 +48,10 @@ const Operation& find_operation(std::string_view name) {
 Shape complete_shape(const Operation& operation, const Shape& size) {
   if (size.size() == operation.rank) return size;
   if (size.size() != 1) {
-    throw Error(Fault::usage,
-                fmt::format("{} takes {}, not {}", operation.name,
-                            operation.rank == 1 ? "a number of elements" : "a side or MxNxK",
-                            format_shape(size)));
+    constexpr std::array kForms{"a number of elements", "a side or ROWSxCOLUMNS",
+                                "a side or MxNxK"};
+    throw Error(Fault::usage, fmt::format("{} takes {}, not {}", operation.name,
+                                          kForms.at(operation.rank - 1), format_shape(size)));
   }
   Shape shape(operation.rank, size[0]);
   return shape;

@@ -48,7 +48,6 @@ struct Problem {
 
 struct Operation {
   std::string_view name;
-  std::string_view formula;
   std::size_t rank;  // The extents in its shape.
   std::optional<Pattern> pattern;
   std::uint64_t default_extent;

@@ -1,8 +1,6 @@
 #include "core/kernels/probes.h"
 
-#include <cmath>
-
-#include "core/kernels/catalogue.h"
+#include "core/kernels/problems.h"
 
 namespace rafter {
 
@@ -26,24 +24,14 @@ std::uint64_t array_count(Pattern pattern) {
 
 Problem stream_problem(Pattern pattern, const Slabs& slabs, std::uint64_t passes) {
   const std::uint64_t n = slabs.elements * slabs.count;
-  Problem problem = find_operation("triad").problem({n}, DType::f32);
+  Problem problem = problems::triad({n}, DType::f32);
   const double s = std::get<double>(problem.scalars.back());
   const BufferSpec source{DType::f32, n, Fill::random};
   switch (pattern) {
     case Pattern::read:
       problem.buffers = {source, {DType::f64, 1, Fill::zero}};
       problem.tolerance = reduction_tolerance(DType::f32, n * passes);
-      problem.reference = [n](std::span<const Input> in, std::uint64_t) {
-        Expected sum;
-        Input::Walk x(in[0], 0, 1);
-        for (std::uint64_t i = 0; i < n; ++i) {
-          const double term = x.next();
-          sum.value += term;
-          sum.scale += term * term;
-        }
-        sum.scale = std::sqrt(sum.scale);
-        return sum;
-      };
+      problem.reference = problems::reduce_sum({n}, DType::f32).reference;
       break;
     case Pattern::copy:
       problem.buffers = {source, {DType::f32, n, Fill::poison}};

@@ -20,6 +20,13 @@ std::uint64_t last_cache_bytes(std::span<const SweepPoint> sweep) {
   return bytes;
 }
 
+std::uint64_t dram_probe_bytes(std::uint64_t cache_bytes) {
+  // Caches that resist streaming keep their fill of any array: at five times its size, a Xeon's
+  // still adds a third to the rate. Past 2 GiB the time of a pass matters more.
+  constexpr std::uint64_t kMiB = 1 << 20;
+  return std::max(std::clamp(16 * cache_bytes, 256 * kMiB, 2048 * kMiB), 8 * cache_bytes);
+}
+
 std::vector<std::uint64_t> probe_sizes(std::uint64_t cache_bytes, std::uint64_t previous_bytes) {
   const std::uint64_t largest = std::max(cache_bytes / 2, 2 * previous_bytes);
   const std::uint64_t smallest =

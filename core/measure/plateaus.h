@@ -20,6 +20,9 @@ struct SweepPoint {
 // end in DRAM. Virtual machines misreport that size, and neighbours take their share of it.
 std::uint64_t last_cache_bytes(std::span<const SweepPoint> sweep);
 
+// A size at which the last cache hardly helps.
+std::uint64_t dram_probe_bytes(std::uint64_t cache_bytes);
+
 // Sizes that fit well in a cache and gain nothing from the one before, which may be 0.
 std::vector<std::uint64_t> probe_sizes(std::uint64_t cache_bytes, std::uint64_t previous_bytes);
 

@@ -104,7 +104,7 @@ Arena::Rate Arena::probe(StreamRun& run) const {
     const Kernel kernel(*session_, variant, problem.scalars, buffers);
     const double first_ns = kernel.run(1);
     const double elapsed =
-        first_ns < goal_ns ? first_ns : best_call_ns(kernel, first_ns, cached ? 3 : 1);
+        first_ns < goal_ns ? first_ns : best_call_ns(kernel, first_ns, cached ? 2 : 1);
     if (elapsed >= goal_ns) return {problem.bytes / elapsed * 1e9, slab_bytes * arrays * slabs_};
     passes = grow_repeats(passes, elapsed, goal_ns);
   }

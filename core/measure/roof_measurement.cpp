@@ -24,10 +24,7 @@ constexpr int kRounds = 3;
 // With more of a CPU lost than this in every round, long calls cannot have run undisturbed.
 constexpr double kMostContention = 0.3;
 
-// DRAM is probed with this many times the last cache, and never with less than kLeastDramBytes.
-constexpr std::uint64_t kDramPerCache = 8;
-constexpr std::uint64_t kLeastDramBytes = 256 << 20;
-// One pass over it must also last this long at the theoretical rate, to hide its start and end.
+// One pass over DRAM must last this long at the theoretical rate, to hide its start and end.
 constexpr double kLeastDramSeconds = 1e-3;
 
 struct ComputeProbe {
@@ -39,6 +36,11 @@ struct ComputeProbe {
 struct MemoryProbe {
   Level level;
   StreamRun run;
+  double rate = 0;  // At its latest visit.
+
+  [[nodiscard]] Pattern pattern() const {
+    return run.in_place ? Pattern::update : probe_pattern(run.variant.op).value();
+  }
 };
 
 // Keeps the best figure of each roof, and announces it.
@@ -105,10 +107,12 @@ class MemoryProbes {
   [[nodiscard]] std::size_t size() const { return probes_.size(); }
 
   void visit_all(BestRoofs& roofs, const std::function<void(const std::string&)>& announce) {
-    for (auto& [level, run] : probes_) {
-      const auto pattern = run.in_place ? Pattern::update : probe_pattern(run.variant.op).value();
+    for (MemoryProbe& probe : probes_) {
+      auto& [level, run, latest] = probe;
+      const Pattern pattern = probe.pattern();
       announce(fmt::format("{} {}", level.name(), name_of(pattern)));
       const auto rate = arena_.value().probe(run);
+      latest = rate.bytes_per_second;
       const bool keeps_data = run.cached && (level.flags & RAFTER_LEVEL_TRANSIENT) == 0;
       roofs.offer({.backend = backend_,
                    .kind = RoofKind::memory,
@@ -122,9 +126,24 @@ class MemoryProbes {
                    .capacity_bytes = known(keeps_data ? level.bytes : 0)},
                   session_);
     }
+    narrow();
   }
 
  private:
+  // A pass over DRAM is dear, so only the probes that came near their pattern's best go on, and at
+  // a new size.
+  void narrow() {
+    std::map<Pattern, double> best;
+    for (MemoryProbe& probe : probes_) {
+      if (probe.run.cached) continue;
+      best[probe.pattern()] = std::max(best[probe.pattern()], probe.rate);
+      probe.run.bytes -= probe.run.bytes / 16;
+    }
+    std::erase_if(probes_, [&](const MemoryProbe& probe) {
+      return !probe.run.cached && probe.rate < 0.85 * best[probe.pattern()];
+    });
+  }
+
   // The size of the cache that holds data before the level at `position`, or 0.
   [[nodiscard]] std::uint64_t bytes_before(std::size_t position) const {
     if (position == 0) return 0;
@@ -142,14 +161,14 @@ class MemoryProbes {
     Level& cache = levels[levels.size() - 2];
     const bool unsure = (cache.flags & RAFTER_LEVEL_UNSURE) != 0;
     std::uint64_t bytes =
-        std::max({kLeastDramBytes, (unsure ? kPartlyCached : kDramPerCache) * cache.bytes,
+        std::max({dram_probe_bytes(cache.bytes),
                   static_cast<std::uint64_t>(levels.back().peak.value_or(0) * kLeastDramSeconds)});
     while (true) {
       bytes = std::min(bytes, most_bytes);
       arena_.emplace(session_, slabs_, bytes);
       if (unsure) cache.bytes = measure_cache(bytes_before(levels.size() - 2), bytes);
-      if (bytes >= kDramPerCache * cache.bytes || bytes == most_bytes) break;
-      bytes = std::max(kDramPerCache * cache.bytes, bytes + (bytes / 2));
+      if (2 * bytes >= dram_probe_bytes(cache.bytes) || bytes == most_bytes) break;
+      bytes = dram_probe_bytes(cache.bytes);
     }
     if (bytes < kPartlyCached * cache.bytes) {
       throw Error(Fault::unavailable,
@@ -180,7 +199,7 @@ class MemoryProbes {
   void plan(std::uint64_t dram_bytes) {
     for (std::size_t i = 0; i < description_.levels.size(); ++i) {
       const Level& level = description_.levels[i];
-      const auto sizes = level.id == RAFTER_LEVEL_DRAM ? std::vector{dram_bytes / 4 * 3, dram_bytes}
+      const auto sizes = level.id == RAFTER_LEVEL_DRAM ? std::vector{dram_bytes}
                                                        : probe_sizes(level.bytes, bytes_before(i));
       for (const Variant& variant : description_.variants) {
         if ((variant.levels & level.id) == 0) continue;

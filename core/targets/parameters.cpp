@@ -32,7 +32,7 @@ ParameterSpec size() {
           .flag = "size",
           .placeholder = "S",
           .help =
-              "Elements of a vector, or a matrix's side or MxNxK: 1024, 64M, 512x1024x256, "
+              "Elements of a vector, or a matrix's side or shape: 1024, 64M, 512x1024x256, "
               "a list 256,512 or a doubling sweep 64..4096",
           .example = "1024"};
 }

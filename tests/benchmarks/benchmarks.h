@@ -13,6 +13,7 @@ Report measure(const std::string& arguments);
 void roofs_against_likwid(Scoreboard& board);
 void gemm_against_openblas(Scoreboard& board);
 void sweep_under_roofs(Scoreboard& board);
+void kernel_bandwidths(Scoreboard& board);
 void cuda_roofs(Scoreboard& board);
 void command_times(Scoreboard& board);
 

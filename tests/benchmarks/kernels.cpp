@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/analysis/roofline.h"
+#include "core/kernels/catalogue.h"
 #include "core/model/units.h"
 #include "core/tables/report_tables.h"
 #include "tests/benchmarks/benchmarks.h"
@@ -39,14 +40,41 @@ void gemm_against_openblas(Scoreboard& board) {
   }
 }
 
+void kernel_bandwidths(Scoreboard& board) {
+  for (const Operation& operation : catalogue()) {
+    if (!operation.pattern) continue;
+    // A round size and an odd one, each of about a gigabyte or more.
+    const Report report =
+        measure(fmt::format("roofline --kernels {} --size {}", operation.name,
+                            operation.rank == 1 ? "256M,200000003" : "16384,30011x6007"));
+    std::map<std::string, std::vector<double>> shares;
+    for (const Entry& entry : report.entries) {
+      const auto roof = std::ranges::find_if(report.roofs, [&](const Roof& own) {
+        return own.name == "dram" && own.pattern == entry.pattern && same_resources(own, entry);
+      });
+      shares[entry.backend].push_back(bytes_per_second(entry).value() / roof->value);
+    }
+    for (const auto& [backend, both] : shares) {
+      board.judge(fmt::format("{} on {}", operation.name, backend),
+                  fmt::format("{} and {} of DRAM {}", format_percent(both.at(0)),
+                              format_percent(both.at(1)), name_of(*operation.pattern)),
+                  "90%", std::ranges::min(both) >= 0.9);
+    }
+  }
+}
+
 void sweep_under_roofs(Scoreboard& board) {
   // Each runs from 4 kB to 1 GB, but for gemm, which is far from any memory roof long before.
-  for (const char* sweep : {"dot --size 512..128M", "triad --size 320..80M",
-                            "triad --size 224..56M --dtype f64", "gemm --size 18..1152"}) {
+  for (const char* sweep :
+       {"dot --size 512..128M", "triad --size 320..80M", "triad --size 224..56M --dtype f64",
+        "saxpy,reduce_sum --size 500..128M",
+        "gemv,softmax,rms_norm,layer_norm,transpose,stencil --size 22..11264",
+        "gemm --size 18..1152"}) {
     const Report report = measure(fmt::format("profile compare --kernel {} --refresh", sweep));
     const Entry highest = std::ranges::max(report.entries, {}, &Entry::roof_fraction);
-    const bool all_placed = std::ranges::all_of(
-        report.entries, [](const Entry& entry) { return entry.roof_fraction.has_value(); });
+    const bool all_placed = std::ranges::all_of(report.entries, [](const Entry& entry) {
+      return entry.roof_fraction || entry.status == Status::unavailable;
+    });
     board.judge(fmt::format("Highest of {} entries", report.entries.size()),
                 fmt::format("{} of its roof: {}", format_percent(highest.roof_fraction.value()),
                             entry_title(highest)),

@@ -19,12 +19,14 @@ int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(Scoreboard&)> benchmarks{{"likwid", roofs_against_likwid},
                                                                 {"gemm", gemm_against_openblas},
                                                                 {"sweep", sweep_under_roofs},
+                                                                {"bandwidth", kernel_bandwidths},
                                                                 {"cuda", cuda_roofs},
                                                                 {"commands", command_times}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   if (names.empty() ||
       !std::ranges::all_of(names, [&](const auto& name) { return benchmarks.contains(name); })) {
-    throw rafter::Error(rafter::Fault::usage, "name any of likwid, gemm, sweep, cuda and commands");
+    throw rafter::Error(rafter::Fault::usage,
+                        "name any of likwid, gemm, sweep, bandwidth, cuda and commands");
   }
   // A preset can hold OpenBLAS to a slower kernel, which would be no fair peer.
   unsetenv("OPENBLAS_CORETYPE");

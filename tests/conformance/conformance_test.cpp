@@ -40,6 +40,9 @@ std::vector<Shape> awkward_shapes(const Operation& operation) {
   if (operation.rank == 1) {
     shapes = {{1},   {2},   {3},    {15},   {16},    {17},       {127},
               {128}, {129}, {1021}, {4096}, {65537}, {1'000'003}};
+  } else if (operation.rank == 2) {
+    shapes = {{1, 1},    {1, 2},      {2, 1},     {300, 2},   {1, 257},   {257, 1},   {64, 64},
+              {67, 131}, {523, 1021}, {3, 16384}, {2, 20011}, {2, 20012}, {1024, 272}};
   } else {
     shapes = {{1, 1, 1},    {2, 3, 5},       {1, 257, 31},  {257, 1, 31},   {31, 33, 1},
               {5, 7, 1031}, {128, 128, 128}, {13, 1201, 9}, {256, 384, 40}, {131, 293, 277}};
@@ -89,6 +92,7 @@ class Conformance : public testing::TestWithParam<Provided> {
       workload.kernel().run(1);
       EXPECT_EQ(verify(workload, problem).fault.value_or(""), "")
           << variant.op << " " << variant.dtype << " " << format_shape(shape) << ", call " << call;
+      if (problem.buffers.back().fill == Fill::random) break;  // It works in place.
     }
   }
 
@@ -101,7 +105,10 @@ TEST_P(Conformance, EveryOperationIsRightAtAwkwardSizes) {
     const Session session(plugin(), config);
     for (const Operation& operation : catalogue()) {
       const auto found = variants(config, operation.name);
-      EXPECT_GT(std::ranges::count(found, "f32", &Variant::dtype), 0) << operation.name;
+      // Another's library has the operations that it has.
+      EXPECT_TRUE(std::ranges::count(found, "f32", &Variant::dtype) > 0 ||
+                  variants(config, "").at(0).provider != "rafter")
+          << operation.name;
       for (const Variant& variant : found) {
         for (const Shape& shape : awkward_shapes(operation)) expect_right(session, variant, shape);
       }
@@ -109,15 +116,18 @@ TEST_P(Conformance, EveryOperationIsRightAtAwkwardSizes) {
   }
 }
 
-TEST_P(Conformance, VectorsFarPastTheCachesAreRight) {
+TEST_P(Conformance, InputsFarPastTheCachesAreRight) {
   const SessionConfig config = configs().back();
   std::uint64_t caches = 0;
   for (const Level& level : describe(plugin(), config).levels)
     caches += level.id == RAFTER_LEVEL_DRAM ? 0 : level.bytes;
   const Session session(plugin(), config);
   for (const Operation& operation : catalogue()) {
-    if (operation.rank == 1)
-      expect_right(session, variants(config, operation.name).at(0), {(caches / 4) + 77});
+    const auto found = variants(config, operation.name);
+    if (operation.rank == 3 || found.empty()) continue;
+    expect_right(
+        session, found[0],
+        operation.rank == 1 ? Shape{(caches / 4) + 77} : Shape{(caches / 4 / 1021) + 3, 1021});
   }
 }
 

@@ -55,6 +55,10 @@ TEST(Placement, JudgesByTheLevelsBestPatternAndGivesHeadroomByItsOwn) {
             "speed.");
 }
 
+TEST(Placement, HoldsAKernelWithNoArithmeticToItsMemoryRoof) {
+  EXPECT_DOUBLE_EQ(place(sample_entry("avx2", 0, 1e9, 1e8), sample_roofs()).value().fraction, 0.25);
+}
+
 TEST(Placement, FlagsAndNeverClampsAPointAboveItsRoof) {
   const auto roofs = sample_roofs();
   const Entry entry = sample_entry("scalar", 15e9, 1e6, 1e9);

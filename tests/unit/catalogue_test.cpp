@@ -15,6 +15,8 @@ TEST(Catalogue, CountsWorkByFormula) {
   EXPECT_EQ(find_operation("gemm").problem({2, 3, 5}, DType::bf16).bytes, 2 * (10 + 15 + 6));
   EXPECT_EQ(find_operation("triad").problem({1000}, DType::f64).bytes, 24000);
   EXPECT_EQ(find_operation("dot").problem({1000}, DType::f32).flops, 2000);
+  EXPECT_EQ(find_operation("saxpy").problem({1000}, DType::f32).bytes, 12000);
+  EXPECT_EQ(find_operation("transpose").problem({10, 20}, DType::f32).flops, 0);
   EXPECT_EQ(size_class({1024, 1023, 1}), "2^10x2^9x2^0");
 }
 
@@ -31,6 +33,33 @@ TEST(Catalogue, GemmIsRowMajorWithKSummed) {
     EXPECT_NEAR(static_cast<double>(problem.reference(inputs, (row * kN) + column).value), sum,
                 1e-12);
   }
+}
+
+TEST(Catalogue, ReferencesHaveTheirDefiningProperties) {
+  const std::array in{Input(DType::f64, 12, 0), Input(DType::f64, 4, 1), Input(DType::f64, 4, 2)};
+  const auto at = [&](const char* op, std::uint64_t index) {
+    return static_cast<double>(
+        find_operation(op).problem({3, 4}, DType::f64).reference(in, index).value);
+  };
+  double total = 0;
+  double squares = 0;
+  double mean = 0;
+  double product = 0;
+  for (std::uint64_t j = 0; j < 4; ++j) {
+    total += at("softmax", 4 + j);
+    squares += std::pow(at("rms_norm", 4 + j) / in[1][j], 2) / 4;
+    mean += (at("layer_norm", 4 + j) - in[2][j]) / in[1][j];
+    product += in[0][8 + j] * in[1][j];
+  }
+  EXPECT_NEAR(total, 1, 1e-14);
+  EXPECT_NEAR(at("softmax", 5) / at("softmax", 4), std::exp(in[0][5] - in[0][4]), 1e-14);
+  EXPECT_NEAR(squares, 1, 1e-3);
+  EXPECT_NEAR(mean, 0, 1e-12);
+  EXPECT_NEAR(at("gemv", 2), product, 1e-14);
+  EXPECT_EQ(at("transpose", (3 * 3) + 1), in[0][4 + 3]);
+  EXPECT_NEAR(at("stencil", 3), (in[0][3] / 2) + ((in[0][2] + in[0][7]) / 8), 1e-14);
+  EXPECT_NEAR(at("stencil", 5), (in[0][5] / 2) + ((in[0][1] + in[0][4] + in[0][6] + in[0][9]) / 8),
+              1e-14);
 }
 
 TEST(Catalogue, Tf32ArithmeticCannotPassAsF32) {

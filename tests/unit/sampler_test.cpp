@@ -89,6 +89,9 @@ TEST(Plateaus, FindTheLastCacheWhateverItsEdge) {
 TEST(Plateaus, ProbeInsideOneCacheAndBeyondTheLast) {
   EXPECT_THAT(probe_sizes(32 << 10, 0), testing::ElementsAre(8 << 10, 16 << 10));
   EXPECT_THAT(probe_sizes(1 << 20, 48 << 10), testing::ElementsAre(192 << 10, 512 << 10));
+  EXPECT_EQ(dram_probe_bytes(8 << 20), 256U << 20);
+  EXPECT_EQ(dram_probe_bytes(105 << 20), 1680U << 20);
+  EXPECT_EQ(dram_probe_bytes(1 << 30), 8ULL << 30);
   EXPECT_THAT(probe_sizes(3 << 20, 1 << 20), testing::ElementsAre(2 << 20));
 }
 

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backends/support/operands.h"
+
 namespace rafter::cpu {
 
 // C = A B, row-major, on part of larger matrices.
@@ -23,12 +25,34 @@ struct GemmArguments {
 };
 inline constexpr std::size_t kLeastGemmScratch = 128 << 10;
 
+// One thread's part of any other operation: a range of a vector's elements or of a matrix's rows.
+template <class T>
+struct Part : Operands<T> {
+  std::size_t first, count;
+  bool past_caches;  // Store the result without reading or caching it.
+  // Aligned, and zeroed at first. It holds a row, and at least kLeastRowScratch bytes.
+  T* scratch;
+};
+inline constexpr std::size_t kLeastRowScratch = 512 << 10;
+
+enum class Split : std::uint8_t {
+  elements,
+  sum,  // Of elements. Each part returns its share of the result.
+  rows,
+};
+
+template <class T>
+struct PartKernel {
+  const char* op;
+  Split split;
+  T (*run)(const Part<T>&);
+};
+
 template <class T>
 struct TypedKernels {
   void (*gemm)(const GemmArguments<T>&);
-  T (*dot)(const T* x, const T* y, std::size_t n);
-  // `a` must be aligned to 64 bytes. `past_caches` stores it without reading or caching it.
-  void (*triad)(T* a, const T* b, const T* c, T s, std::size_t n, bool past_caches);
+  const PartKernel<T>* others;
+  std::size_t other_count;
   // Returns the operations that its accumulators show.
   double (*peak)(std::uint64_t rounds);
   double peak_operations_per_round;

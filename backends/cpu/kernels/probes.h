@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/kernels/kernel_set.h"
-#include "backends/cpu/kernels/level1.h"
+#include "backends/cpu/kernels/loops.h"
 
 namespace rafter::cpu {
 namespace {
@@ -71,6 +71,19 @@ double read_probe(const StreamArguments& slab) {
   Vector<float> sums[kUnroll]{};
   read_pass<Streams>(in, n, [&](std::size_t u, Vector<float> value) { sums[u] += value; });
   return sum_all<float>(sums);
+}
+
+// out[i] = value(i), where n is a multiple of the step.
+template <bool Streaming, class T>
+[[gnu::always_inline]] inline void map_vectors(T* out, std::size_t n, auto value) {
+  constexpr std::size_t kStep = kUnroll * kLanes<T>;
+  for (std::size_t i = 0; i < n; i += kStep) {
+#pragma GCC unroll 8
+    for (std::size_t u = 0; u < kStep; u += kLanes<T>) {
+      (Streaming ? store_streaming<T> : store<T>)(out + i + u, value(i + u));
+    }
+  }
+  if (Streaming) finish_streaming();
 }
 
 template <bool Streaming>

@@ -3,43 +3,61 @@
 // What all kernels share. Kernels are extern "C", and the host finds them by name.
 
 #include "backends/cuda/kernels/geometry.h"
+#include "backends/support/operands.h"
 
 using Index = unsigned long long;
 
-// The widest access that a thread can make.
-template <class T>
-struct alignas(kPackBytes) Pack {
-  static constexpr int kSize = kPackBytes / sizeof(T);
-  T value[kSize];
+using rafter::Operands;
+
+// What a thread moves in one access. By default, the most that it can.
+template <class T, int Size = kPackBytes / sizeof(T)>
+struct alignas(Size * sizeof(T)) Pack {
+  static constexpr int kSize = Size;
+  T value[Size];
 };
 
-template <class T>
-__device__ Pack<T> load_pack(const T* from) {
-  return *reinterpret_cast<const Pack<T>*>(from);
+template <class T, int Size = Pack<T>::kSize>
+__device__ Pack<T, Size> load_pack(const T* from) {
+  return *reinterpret_cast<const Pack<T, Size>*>(from);
 }
 
-template <class T>
-__device__ void store_pack(T* to, Pack<T> pack) {
-  *reinterpret_cast<Pack<T>*>(to) = pack;
+template <class T, int Size>
+__device__ void store_pack(T* to, Pack<T, Size> pack) {
+  *reinterpret_cast<Pack<T, Size>*>(to) = pack;
 }
 
+// Combines a value of each of the block's threads, and gives every thread the result.
 template <class T>
-__device__ T warp_sum(T value) {
-  for (int distance = 16; distance > 0; distance /= 2)
-    value += __shfl_xor_sync(~0U, value, distance);
-  return value;
+__device__ T block_reduce(T value, T neutral, auto combine) {
+  const auto across_warp = [&](T own) {
+    for (int distance = 16; distance > 0; distance /= 2)
+      own = combine(own, __shfl_xor_sync(~0U, own, distance));
+    return own;
+  };
+  value = across_warp(value);
+  if (blockDim.x == 32) return value;
+  __shared__ T warps[32];
+  const unsigned lane = threadIdx.x % 32;
+  if (lane == 0) warps[threadIdx.x / 32] = value;
+  __syncthreads();
+  value = lane < blockDim.x / 32 ? warps[lane] : neutral;
+  __syncthreads();
+  return across_warp(value);
 }
 
-// The block's sum, in its first warp. Every thread must call it, with a barrier between two calls.
 template <class T>
 __device__ T block_sum(T value) {
-  __shared__ T warps[32];
-  value = warp_sum(value);
-  if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = value;
-  __syncthreads();
-  return threadIdx.x < 32 ? warp_sum(threadIdx.x < blockDim.x / 32 ? warps[threadIdx.x] : T(0))
-                          : T(0);
+  return block_reduce(value, T(0), [](T a, T b) { return a + b; });
 }
+
+// Defines NAME_f32 and NAME_f64, which call the template NAME.
+#define RAFTER_KERNEL(name, most_threads)                                                     \
+  extern "C" __global__ void __launch_bounds__(most_threads) name##_f32(Operands<float> o) {  \
+    name(o);                                                                                  \
+  }                                                                                           \
+  extern "C" __global__ void __launch_bounds__(most_threads) name##_f64(Operands<double> o) { \
+    name(o);                                                                                  \
+  }
 
 inline __device__ Index global_ns() {
   Index now;

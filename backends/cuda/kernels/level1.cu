@@ -2,36 +2,50 @@
 
 namespace {
 
-// A thread for each pack.
+// out = combine(x, y), with a thread for each pack.
 template <class T>
-__device__ void triad(Index n, T s, const T* __restrict__ b, const T* __restrict__ c,
-                      T* __restrict__ a) {
+__device__ void map(const Operands<T>& o, const T* y, auto combine) {
   const Index at = ((Index{blockIdx.x} * blockDim.x) + threadIdx.x) * Pack<T>::kSize;
-  if (at + Pack<T>::kSize <= n) {
-    Pack<T> sum = load_pack(b + at);
-    const Pack<T> scaled = load_pack(c + at);
-    for (int i = 0; i < Pack<T>::kSize; ++i) sum.value[i] += s * scaled.value[i];
-    store_pack(a + at, sum);
+  if (at + Pack<T>::kSize <= o.columns) {
+    Pack<T> left = load_pack(o.x + at);
+    const Pack<T> right = load_pack(y + at);
+    for (int i = 0; i < Pack<T>::kSize; ++i) left.value[i] = combine(left.value[i], right.value[i]);
+    store_pack(o.out + at, left);
   } else {
-    for (Index i = at; i < n; ++i) a[i] = b[i] + (s * c[i]);
+    for (Index i = at; i < o.columns; ++i) o.out[i] = combine(o.x[i], y[i]);
   }
 }
 
-// One launch of any grid. The block that finishes last adds up the blocks' sums in a fixed order,
-// so the result is the same on every call, and sets `finished` back to 0.
 template <class T>
-__device__ void dot(Index n, const T* __restrict__ x, const T* __restrict__ y, T* result,
-                    volatile T* parts, unsigned* finished) {
+__device__ void vector_add(const Operands<T>& o) {
+  map(o, o.y, [](T x, T y) { return x + y; });
+}
+
+template <class T>
+__device__ void saxpy(const Operands<T>& o) {
+  map<T>(o, o.out, [&](T x, T y) { return (o.s * x) + y; });
+}
+
+template <class T>
+__device__ void triad(const Operands<T>& o) {
+  map(o, o.y, [&](T b, T c) { return b + (o.s * c); });
+}
+
+// The sum of x, or of x y, in one launch of any grid. The block that finishes last adds up the
+// blocks' sums in a fixed order, so every call gives the same result, and sets `finished` back to
+// 0.
+template <bool Products, class T>
+__device__ void reduce(const Operands<T>& o, volatile T* parts, unsigned* finished) {
   constexpr int kSize = Pack<T>::kSize;
   const Index thread = (Index{blockIdx.x} * blockDim.x) + threadIdx.x;
-  const Index packs = n / kSize;
-  T sum =
-      packs * kSize + thread < n ? x[(packs * kSize) + thread] * y[(packs * kSize) + thread] : 0;
+  const Index packs = o.columns / kSize;
+  const Index odd = (packs * kSize) + thread;
+  T sum = odd < o.columns ? o.x[odd] * (Products ? o.y[odd] : 1) : 0;
 #pragma unroll 4
   for (Index pack = thread; pack < packs; pack += Index{gridDim.x} * blockDim.x) {
-    const Pack<T> left = load_pack(x + (pack * kSize));
-    const Pack<T> right = load_pack(y + (pack * kSize));
-    for (int i = 0; i < kSize; ++i) sum += left.value[i] * right.value[i];
+    const Pack<T> left = load_pack(o.x + (pack * kSize));
+    const Pack<T> right = Products ? load_pack(o.y + (pack * kSize)) : left;
+    for (int i = 0; i < kSize; ++i) sum += left.value[i] * (Products ? right.value[i] : 1);
   }
   sum = block_sum(sum);
 
@@ -48,21 +62,23 @@ __device__ void dot(Index n, const T* __restrict__ x, const T* __restrict__ y, T
     for (unsigned i = threadIdx.x; i < gridDim.x; i += blockDim.x) sum += parts[i];
     sum = block_sum(sum);
   }
-  if (threadIdx.x == 0) *result = sum;
+  if (threadIdx.x == 0) *o.out = sum;
 }
 
 }  // namespace
 
+RAFTER_KERNEL(vector_add, kBlockThreads)
+RAFTER_KERNEL(saxpy, kBlockThreads)
+RAFTER_KERNEL(triad, kBlockThreads)
+
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define RAFTER_LEVEL1(T, suffix)                                                                \
-  extern "C" __global__ void triad_##suffix(Index n, T s, const T* b, const T* c, T* a) {       \
-    triad(n, s, b, c, a);                                                                       \
-  }                                                                                             \
-  extern "C" __global__ void dot_##suffix(Index n, const T* x, const T* y, T* result, T* parts, \
-                                          unsigned* finished) {                                 \
-    dot(n, x, y, result, parts, finished);                                                      \
+#define RAFTER_REDUCTION(name, T, products)                                      \
+  extern "C" __global__ void name(Operands<T> o, T* parts, unsigned* finished) { \
+    reduce<products>(o, parts, finished);                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-RAFTER_LEVEL1(float, f32)
-RAFTER_LEVEL1(double, f64)
+RAFTER_REDUCTION(dot_f32, float, true)
+RAFTER_REDUCTION(dot_f64, double, true)
+RAFTER_REDUCTION(reduce_sum_f32, float, false)
+RAFTER_REDUCTION(reduce_sum_f64, double, false)

@@ -1,0 +1,86 @@
+#pragma once
+
+// A block is turned in registers into scratch memory, and written out from there, so that both the
+// reads and the writes of DRAM are long runs.
+
+#include <utility>
+
+#include "backends/cpu/kernels/kernel_set.h"
+#include "backends/cpu/kernels/loops.h"
+
+namespace rafter::cpu {
+namespace {
+
+// Exchanges the off-diagonal blocks of side `Distance` in a square of vectors, then smaller ones.
+template <class T, std::size_t Distance, std::size_t... Lane>
+[[gnu::always_inline]] inline void turn(Vector<T> (&rows)[kLanes<T>],
+                                        std::index_sequence<Lane...> lanes) {
+  if constexpr (Distance > 0) {
+#pragma GCC unroll 16
+    for (std::size_t r = 0; r < kLanes<T>; ++r) {
+      if ((r & Distance) != 0) continue;
+      const Vector<T> upper = rows[r];
+      const Vector<T> lower = rows[r + Distance];
+      rows[r] = __builtin_shufflevector(
+          upper, lower, ((Lane & Distance) != 0 ? kLanes<T> + Lane - Distance : Lane)...);
+      rows[r + Distance] = __builtin_shufflevector(
+          upper, lower, ((Lane & Distance) != 0 ? kLanes<T> + Lane : Lane + Distance)...);
+    }
+    turn<T, Distance / 2>(rows, lanes);
+  }
+}
+
+// `to` has room for whole squares.
+template <class T>
+void turn_block(const T* from, std::size_t stride, std::size_t height, std::size_t width, T* to,
+                std::size_t to_stride) {
+  constexpr std::size_t kSide = kLanes<T>;
+  for (std::size_t i = 0; i < height; i += kSide) {
+    for (std::size_t j = 0; j < width; j += kSide) {
+      const T* corner = from + (i * stride) + j;
+      Vector<T> rows[kSide];
+      if (i + kSide <= height && j + kSide <= width) {
+#pragma GCC unroll 16
+        for (std::size_t r = 0; r < kSide; ++r) {
+          rows[r] = load(corner + (r * stride));
+          // The runs are too short for the hardware's prefetcher.
+          __builtin_prefetch(corner + ((r + kSide) * stride), 0, 2);
+        }
+      } else {
+#pragma GCC unroll 16
+        for (std::size_t r = 0; r < kSide; ++r) {
+          rows[r] = i + r < height ? load_first(corner + (r * stride), least(kSide, width - j))
+                                   : Vector<T>{};
+        }
+      }
+      turn<T, kSide / 2>(rows, std::make_index_sequence<kSide>());
+#pragma GCC unroll 16
+      for (std::size_t r = 0; r < kSide; ++r) store(to + ((j + r) * to_stride) + i, rows[r]);
+    }
+  }
+}
+
+template <class T>
+T transpose(const Part<T>& p) {
+  constexpr std::size_t kHeight = 1024 / sizeof(T);
+  constexpr std::size_t kWidth = 256;
+  // The padding keeps the turned rows out of each other's cache sets.
+  constexpr std::size_t kStride = kHeight + (kLineBytes / sizeof(T));
+  static_assert(kWidth * kStride * sizeof(T) <= kLeastRowScratch);
+  for (std::size_t i = p.first; i < p.first + p.count; i += kHeight) {
+    const std::size_t height = least(kHeight, p.first + p.count - i);
+    for (std::size_t j = 0; j < p.columns; j += kWidth) {
+      const std::size_t width = least(kWidth, p.columns - j);
+      turn_block(p.x + (i * p.columns) + j, p.columns, height, width, p.scratch, kStride);
+      for (std::size_t r = 0; r < width; ++r) {
+        write_over(p.out + ((j + r) * p.rows) + i, height, p.past_caches,
+                   [row = p.scratch + (r * kStride)](auto at) { return opaque(at(row)); });
+      }
+    }
+  }
+  if (p.past_caches) finish_streaming();
+  return 0;
+}
+
+}  // namespace
+}  // namespace rafter::cpu

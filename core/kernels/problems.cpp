@@ -1,0 +1,222 @@
+#include "core/kernels/problems.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/model/error.h"
+
+namespace rafter::problems {
+namespace {
+
+using Inputs = std::span<const Input>;
+
+// Exact in every type.
+constexpr long double kScale = 0.75;
+constexpr long double kCentreWeight = 0.5;
+constexpr long double kSideWeight = 0.125;
+constexpr long double kEpsilon = 0x1p-16;
+
+std::uint64_t elements(std::uint64_t rows, std::uint64_t columns) {
+  std::uint64_t product = 0;
+  if (__builtin_mul_overflow(rows, columns, &product)) {
+    throw Error(Fault::usage,
+                fmt::format("a {}x{} matrix overflows: the limit is 2^64 elements", rows, columns));
+  }
+  return product;
+}
+
+// What sets one operation apart.
+struct Outline {
+  std::vector<long double> reals;
+  std::vector<std::uint64_t> inputs;  // Their lengths.
+  std::uint64_t outputs = 0;
+  double flops_per_point = 0;  // The shape's extents multiply to the number of points.
+  std::uint64_t terms = 0;     // Summed for each output, if any are.
+};
+
+Problem make(const Shape& shape, DType type, const Outline& outline,
+             decltype(Problem::reference) reference) {
+  Problem problem{.flops = outline.flops_per_point,
+                  .tolerance = outline.terms > 0 ? reduction_tolerance(type, outline.terms)
+                                                 : elementwise_tolerance(type),
+                  .terms_per_output = std::max<std::uint64_t>(outline.terms, 1),
+                  .reference = std::move(reference)};
+  for (const auto extent : shape) {
+    problem.scalars.emplace_back(static_cast<std::int64_t>(extent));
+    problem.flops *= static_cast<double>(extent);
+  }
+  for (const auto real : outline.reals) problem.scalars.emplace_back(static_cast<double>(real));
+  for (const auto count : outline.inputs) problem.buffers.push_back({type, count, Fill::random});
+  problem.buffers.push_back({type, outline.outputs, Fill::poison});
+  problem.bytes = problem.footprint_bytes();
+  return problem;
+}
+
+// Two terms can cancel, and with few outputs their RMS would not show it.
+Expected sum_of(long double a, long double b) {
+  return {a + b, static_cast<double>(std::sqrt((a * a) + (b * b)))};
+}
+
+// A reference that needs a statistic of the output's row. Outputs are checked in order, so each
+// row's is worked out once.
+auto by_rows(std::uint64_t columns, const auto& statistic, const auto& reference) {
+  return [=, row = ~std::uint64_t{0}, known = decltype(statistic(Inputs(), 0))()](
+             Inputs in, std::uint64_t i) mutable {
+    if (row != i / columns) known = statistic(in, i);
+    row = i / columns;
+    return reference(in, i, known);
+  };
+}
+
+// The sum of term(x) over the row that holds `index`.
+long double row_sum(const Input& input, std::uint64_t columns, std::uint64_t index,
+                    const auto& term) {
+  Input::Walk x(input, index / columns * columns, 1);
+  long double sum = 0;
+  for (std::uint64_t j = 0; j < columns; ++j) sum += term(static_cast<long double>(x.next()));
+  return sum;
+}
+
+long double inverse_deviation(const Input& input, std::uint64_t columns, std::uint64_t index,
+                              long double mean) {
+  const long double squares =
+      row_sum(input, columns, index, [=](auto x) { return (x - mean) * (x - mean); });
+  return 1 / std::sqrt((squares / columns) + kEpsilon);
+}
+
+}  // namespace
+
+Problem gemm(const Shape& shape, DType type) {
+  const auto m = shape[0];
+  const auto n = shape[1];
+  const auto k = shape[2];
+  return make(shape, type, {{}, {elements(m, k), elements(k, n)}, elements(m, n), 2, k},
+              [=](Inputs in, std::uint64_t i) {
+                return sum_of_products({in[0], i / n * k, 1}, {in[1], i % n, n}, k);
+              });
+}
+
+Problem gemv(const Shape& shape, DType type) {
+  const auto n = shape[1];
+  return make(shape, type, {{}, {elements(shape[0], n), n}, shape[0], 2, n},
+              [=](Inputs in, std::uint64_t i) {
+                return sum_of_products({in[0], i * n, 1}, {in[1], 0, 1}, n);
+              });
+}
+
+Problem dot(const Shape& shape, DType type) {
+  const auto n = shape[0];
+  return make(shape, type, {{}, {n, n}, 1, 2, n}, [=](Inputs in, std::uint64_t) {
+    return sum_of_products({in[0], 0, 1}, {in[1], 0, 1}, n);
+  });
+}
+
+Problem vector_add(const Shape& shape, DType type) {
+  const auto n = shape[0];
+  return make(shape, type, {{}, {n, n}, n, 1}, [](Inputs in, std::uint64_t i) {
+    return Expected{static_cast<long double>(in[0][i]) + in[1][i]};
+  });
+}
+
+Problem saxpy(const Shape& shape, DType type) {
+  Problem problem = triad(shape, type);
+  problem.buffers.pop_back();  // y is read, and then written.
+  problem.reference = [](Inputs in, std::uint64_t i) {
+    return sum_of(kScale * in[0][i], in[1][i]);
+  };
+  return problem;
+}
+
+Problem triad(const Shape& shape, DType type) {
+  const auto n = shape[0];
+  return make(shape, type, {{kScale}, {n, n}, n, 2},
+              [](Inputs in, std::uint64_t i) { return sum_of(in[0][i], kScale * in[1][i]); });
+}
+
+Problem reduce_sum(const Shape& shape, DType type) {
+  const auto n = shape[0];
+  return make(shape, type, {{}, {n}, 1, 1, n}, [=](Inputs in, std::uint64_t) {
+    double squares = 0;
+    const long double sum = row_sum(in[0], n, 0, [&](auto x) {
+      squares += static_cast<double>(x) * static_cast<double>(x);
+      return x;
+    });
+    return Expected{sum, std::sqrt(squares)};
+  });
+}
+
+Problem softmax(const Shape& shape, DType type) {
+  const auto columns = shape[1];
+  const auto n = elements(shape[0], columns);
+  // The extended exponential is ten times slower, and only f64 needs it.
+  const auto power = [type](long double x) {
+    return type == DType::f64 ? std::exp(x) : std::exp(static_cast<double>(x));
+  };
+  // A comparison, a subtraction, an exponential, an addition and a multiplication.
+  return make(
+      shape, type, {{}, {n}, n, 5, columns},
+      by_rows(
+          columns, [=](Inputs in, std::uint64_t i) { return row_sum(in[0], columns, i, power); },
+          [=](Inputs in, std::uint64_t i, long double sum) {
+            return Expected{power(in[0][i]) / sum};
+          }));
+}
+
+Problem rms_norm(const Shape& shape, DType type) {
+  const auto columns = shape[1];
+  const auto n = elements(shape[0], columns);
+  return make(
+      shape, type, {{kEpsilon}, {n, columns}, n, 4, columns},
+      by_rows(
+          columns,
+          [=](Inputs in, std::uint64_t i) { return inverse_deviation(in[0], columns, i, 0); },
+          [=](Inputs in, std::uint64_t i, long double factor) {
+            return Expected{in[0][i] * factor * in[1][i % columns]};
+          }));
+}
+
+Problem layer_norm(const Shape& shape, DType type) {
+  const auto columns = shape[1];
+  const auto n = elements(shape[0], columns);
+  const auto moments = [=](Inputs in, std::uint64_t i) {
+    const long double mean = row_sum(in[0], columns, i, std::identity()) / columns;
+    return std::pair(mean, inverse_deviation(in[0], columns, i, mean));
+  };
+  const auto reference = [=](Inputs in, std::uint64_t i, const auto& row) {
+    const auto [mean, factor] = row;
+    // In a row of nearly equal values, the mean's rounding grows by that factor.
+    return Expected{((in[0][i] - mean) * factor * in[1][i % columns]) + in[2][i % columns],
+                    static_cast<double>(factor)};
+  };
+  return make(shape, type, {{kEpsilon}, {n, columns, columns}, n, 7, columns},
+              by_rows(columns, moments, reference));
+}
+
+Problem transpose(const Shape& shape, DType type) {
+  const auto rows = shape[0];
+  const auto columns = shape[1];
+  const auto n = elements(rows, columns);
+  Problem problem = make(shape, type, {{}, {n}, n, 0}, [=](Inputs in, std::uint64_t i) {
+    return Expected{in[0][(i % rows * columns) + (i / rows)]};
+  });
+  problem.tolerance = 0;
+  return problem;
+}
+
+Problem stencil(const Shape& shape, DType type) {
+  const auto columns = shape[1];
+  const auto n = elements(shape[0], columns);
+  return make(shape, type, {{kCentreWeight, kSideWeight}, {n}, n, 6, 5},
+              [=](Inputs in, std::uint64_t i) {
+                long double sides = 0;
+                if (i >= columns) sides += in[0][i - columns];
+                if (i + columns < n) sides += in[0][i + columns];
+                if (i % columns > 0) sides += in[0][i - 1];
+                if ((i + 1) % columns > 0) sides += in[0][i + 1];
+                return Expected{(kCentreWeight * in[0][i]) + (kSideWeight * sides), kCentreWeight};
+              });
+}
+
+}  // namespace rafter::problems
