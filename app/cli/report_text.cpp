@@ -38,7 +38,8 @@ std::string remarks(const Report& report) {
     const std::string subject =
         entry.status == Status::unavailable ? entry.backend : entry_title(entry);
     const std::string summary = entry_details(entry, report.roofs).summary;
-    std::string line = entry.status == Status::ok ? summary : subject + ": " + summary;
+    std::string line =
+        entry.status == Status::ok ? summary : fmt::format("{}: {}", subject, summary);
     if (entry.status != Status::ok && entry.backend == report.reference)
       line += " It is the reference, so its rivals have no speed-up.";
     if (std::ranges::count(lines, line) == 0) lines.push_back(line);

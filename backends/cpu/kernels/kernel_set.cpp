@@ -1,5 +1,7 @@
 #include "backends/cpu/kernels/kernel_set.h"
 
+#include <type_traits>
+
 #include "backends/cpu/kernels/gemm.h"
 #include "backends/cpu/kernels/level1.h"
 #include "backends/cpu/kernels/probes.h"
@@ -25,13 +27,13 @@ constexpr PartKernel<T> kOthers[]{
 };
 
 template <class T>
-constexpr TypedKernels<T> kTyped{gemm<T>, kOthers<T>, sizeof kOthers<T> / sizeof *kOthers<T>,
-                                 peak<T>, kPeakOperationsPerRound<T>};
+constexpr TypedKernels<T> kTyped{gemm<T>, kOthers<T>, std::extent_v<decltype(kOthers<T>)>, peak<T>,
+                                 kPeakOperationsPerRound<T>};
 
 }  // namespace
 
-constinit const KernelSet RAFTER_KERNEL_SET{
-    RAFTER_ISA,     RAFTER_OPTIONS, kTyped<float>,
-    kTyped<double>, kStreamProbes,  sizeof kStreamProbes / sizeof *kStreamProbes};
+constinit const KernelSet RAFTER_KERNEL_SET{RAFTER_ISA,    RAFTER_OPTIONS,
+                                            kTyped<float>, kTyped<double>,
+                                            kStreamProbes, std::extent_v<decltype(kStreamProbes)>};
 
 }  // namespace rafter::cpu

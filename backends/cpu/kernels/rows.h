@@ -68,7 +68,7 @@ template <class T>
   // Adding this leaves the nearest integer in the low bits.
   constexpr T kRounder = kSingle ? T(0x1.8p23) : T(0x1.8p52);
   // ln 2 in two parts, the first so short that k times it is exact.
-  constexpr T kLn2High = 0.693359375;
+  constexpr T kLn2High = T(355) / 512;
   constexpr auto kLn2Low = static_cast<T>(std::numbers::ln2_v<long double> - kLn2High);
   constexpr int kDegree = kSingle ? 6 : 13;
 

@@ -4,7 +4,7 @@
 
 namespace {
 
-enum class Pattern { read, copy, triad, update };
+enum class Pattern : unsigned char { read, copy, triad, update };
 
 template <bool ThroughL1>
 __device__ Pack<float> load(const float* from) {

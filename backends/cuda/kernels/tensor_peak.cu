@@ -38,14 +38,14 @@ __device__ void mma_peak(const PeakArguments& probe, auto step) {
 // The operand %N that follows the accumulators stands for every register of A and B.
 #define RAFTER_MMA(name, Sum, Sums, operand, instruction, ...)                   \
   extern "C" __global__ void name(PeakArguments probe) {                         \
-    mma_peak<Sum, Sums>(probe, [=](auto& d) {                                    \
+    mma_peak<Sum, Sums>(probe, [bits = probe.one_bits](auto& d) {                \
       asm volatile("mma.sync.aligned." instruction ";" : __VA_ARGS__ : operand); \
     });                                                                          \
   }
 #define RAFTER_TWO(kind) kind(d[0]), kind(d[1])
 #define RAFTER_FOUR(kind) RAFTER_TWO(kind), kind(d[2]), kind(d[3])
-#define RAFTER_WORD "r"(static_cast<unsigned>(probe.one_bits))
-#define RAFTER_DOUBLE "d"(__longlong_as_double(static_cast<long long>(probe.one_bits)))
+#define RAFTER_WORD "r"(static_cast<unsigned>(bits))
+#define RAFTER_DOUBLE "d"(__longlong_as_double(static_cast<long long>(bits)))
 #define RAFTER_FULL " {%0,%1,%2,%3}, {%4,%4,%4,%4}, {%4,%4}, {%0,%1,%2,%3}"
 
 RAFTER_MMA(mma_f16_k8, float, 4, RAFTER_WORD,
@@ -95,7 +95,7 @@ __device__ void wgmma_peak(const PeakArguments& probe, auto step) {
   const ClockMeter clock;
   const auto one = static_cast<unsigned>(probe.one_bits);
   // B has 32 bytes for each column, as 8 x 16-byte core matrices, unswizzled. A is its first half.
-  __shared__ alignas(128) unsigned b[kWgmmaColumns * 8];
+  alignas(128) __shared__ unsigned b[kWgmmaColumns * 8];
   for (unsigned i = threadIdx.x; i < kWgmmaColumns * 8; i += blockDim.x) b[i] = one;
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
   __syncthreads();
@@ -127,7 +127,7 @@ __device__ void wgmma_peak(const PeakArguments& probe, auto step) {
 
 #define RAFTER_WGMMA(name, Sum, kind, shape_and_types, scales)                                \
   extern "C" __global__ void __launch_bounds__(kBlockThreads, 2) name(PeakArguments probe) {  \
-    wgmma_peak<Sum>(probe, [=](auto& d, Index b) {                                            \
+    wgmma_peak<Sum>(probe, [](auto& d, Index b) {                                             \
       asm volatile("wgmma.mma_async.sync.aligned.m64n128" shape_and_types                     \
                    " {%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19," \
                    "%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34,%35,%36,%37," \
