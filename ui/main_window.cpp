@@ -101,8 +101,9 @@ void MainWindow::arrange() {
       add_dock(tr("Details"), new DetailsPanel(document_), Qt::RightDockWidgetArea);
   // The window manager adds its frame to this.
   resize(QSize(1500, 900).boundedTo(screen()->availableSize() - QSize(10, 50)));
-  const int side = std::clamp(width() * 19 / 100, 240, 280);
-  resizeDocks({target, details}, {side, side}, Qt::Horizontal);
+  const int line = fontMetrics().height();
+  resizeDocks({target, details}, {22 * line, std::clamp(width() / 6, 16 * line, 20 * line)},
+              Qt::Horizontal);
   resizeDocks({target, history}, {std::min(500, height() - 200), std::max(height() - 580, 120)},
               Qt::Vertical);
   statusBar()->setSizeGripEnabled(false);

@@ -68,7 +68,8 @@ ParameterEditor choices_editor(const ParameterSpec& spec, const Value& value,
     box->setEnabled(enabled);
     box->setChecked(enabled && (value ? std::ranges::count(ticked, name) > 0 : backends));
     QObject::connect(box, &QCheckBox::toggled, box, edited);
-    grid->addWidget(box, grid->count() / 2, grid->count() % 2);
+    constexpr int kColumns = 3;
+    grid->addWidget(box, grid->count() / kColumns, grid->count() % kColumns);
     if (enabled) boxes.push_back(box);
     return box;
   };

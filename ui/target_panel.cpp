@@ -100,12 +100,13 @@ void TargetPanel::build_form(const Target& start) {
             new QLabel(text(sentence(parameter.flag))), plain_label({}, Tone::bad)});
     row.mistake->setObjectName(text(parameter.flag + " mistake"));
     row.name->setBuddy(row.editor.widget);
-    row.name->setMinimumHeight(
-        std::min(row.editor.widget->sizeHint().height(), kind_->sizeHint().height()));
+
     const int line_number = form->rowCount();
-    form->addWidget(row.name, line_number, 0, Qt::AlignTop);
-    form->addWidget(row.editor.widget, line_number, 1);
-    form->addWidget(row.mistake, line_number + 1, 0, 1, 2);
+    // Check boxes need the whole width, so they go under their name.
+    const int below = parameter.type == ValueType::choices ? 1 : 0;
+    form->addWidget(row.name, line_number, 0);
+    form->addWidget(row.editor.widget, line_number + below, 1 - below, 1, 1 + below);
+    form->addWidget(row.mistake, form->rowCount(), 0, 1, 2);
     if (auto* line = qobject_cast<QLineEdit*>(row.editor.widget)) {
       connect(line, &QLineEdit::returnPressed, this, &TargetPanel::run);
     }

@@ -54,8 +54,11 @@ Call bind_parts(const PartKernel<T>& kernel, const Arguments& in, Team& team) {
   const Operands<T> all = plugin::operands_of<T>(in);
   const bool by_rows = kernel.split == Split::rows;
   // Once the result alone is as large as the caches, none of it would be there for the next call.
-  const bool past_caches = all.rows * all.columns * sizeof(T) >=
-                           cache_bytes(team.cpus(), 1) + cache_bytes(team.cpus(), 2);
+  // A result that is also an input gains from them for longer.
+  const bool in_place = std::string_view(kernel.op) == "saxpy";
+  const bool past_caches =
+      all.rows * all.columns * sizeof(T) >=
+      (in_place ? 4 : 1) * (cache_bytes(team.cpus(), 1) + cache_bytes(team.cpus(), 2));
   const std::size_t scratch_bytes =
       by_rows ? (all.columns * sizeof(T) / Pages::kHugeBytes + 1) * Pages::kHugeBytes : 0;
   static_assert(Pages::kHugeBytes >= kLeastRowScratch);

@@ -20,22 +20,24 @@ void LabelPlacer::along(const Line& line, const std::string& text) {
   const double width = font_.width(text);
   constexpr double kStep = 8;
   std::vector<Text> candidates;
-  for (int step = 1; (step * kStep) + width <= length; ++step) {
-    for (const double side : {1.0, -1.0}) {
-      const double shift = (step * kStep) + (width / 2);
-      const double lift = side * (radius_ + 2);
-      candidates.push_back({text,
-                            {line.to.x + (back.x * shift) + (std::sin(radians) * lift),
-                             line.to.y + (back.y * shift) - (std::cos(radians) * lift)},
-                            line.colour,
-                            radians});
+  // Against the line if it can be, and otherwise clear of the points that sit on the line.
+  for (const double gap : {radius_ + 2, (2 * radius_) + 1}) {
+    for (int step = 1; (step * kStep) + width <= length; ++step) {
+      for (const double lift : {gap, -gap}) {
+        const double shift = (step * kStep) + (width / 2);
+        candidates.push_back({text,
+                              {line.to.x + (back.x * shift) + (std::sin(radians) * lift),
+                               line.to.y + (back.y * shift) - (std::cos(radians) * lift)},
+                              line.colour,
+                              radians});
+      }
     }
   }
   place_first_free(candidates);
 }
 
 void LabelPlacer::beside(const Mark& mark, const std::string& text) {
-  const double gap = (2 * radius_) + 1;
+  const double gap = (2 * radius_) + 1 + (mark.ringed ? mark.radius : 0);
   const double reach = (font_.width(text) / 2) + gap - radius_;
   std::vector<Text> candidates;
   for (const Point offset : {Point{reach + 2, 0},

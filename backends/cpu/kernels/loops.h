@@ -51,7 +51,9 @@ template <class T, std::size_t Streams = 1>
 [[gnu::always_inline]] inline T sum_over(std::size_t n, auto term) {
   constexpr std::size_t kEach = kUnroll / Streams;
   constexpr std::size_t kStep = kEach * kLanes<T>;
-  const std::size_t part = n / (Streams * kStep) * kStep;
+  // Parts that are a large power of two apart evict each other from L1.
+  const std::size_t skew = Streams > 1 && n >= (1 << 20) ? 4352 / sizeof(T) : 0;
+  const std::size_t part = ((n / Streams) - skew) / kStep * kStep;
   Vector<T> sums[kUnroll]{};
   for (std::size_t i = 0; i < part; i += kStep) {
 #pragma GCC unroll 8

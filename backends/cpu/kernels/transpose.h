@@ -30,29 +30,27 @@ template <class T, std::size_t Distance, std::size_t... Lane>
   }
 }
 
-// `to` has room for whole squares.
+inline constexpr std::size_t kBlockWidth = 256;
+
+// `to` has room for whole squares. Rows are first copied side by side, one after another: where
+// they are a power of two apart, reading them together would thrash one cache set.
 template <class T>
 void turn_block(const T* from, std::size_t stride, std::size_t height, std::size_t width, T* to,
                 std::size_t to_stride) {
   constexpr std::size_t kSide = kLanes<T>;
+  alignas(kLineBytes) T staged[kSide][kBlockWidth + (kLineBytes / sizeof(T))]{};
   for (std::size_t i = 0; i < height; i += kSide) {
+    for (std::size_t r = 0; r < least(kSide, height - i); ++r) {
+      write_over(staged[r], width, false, [=, row = from + ((i + r) * stride)](auto at) {
+        // The runs are too short for the hardware's prefetcher.
+        at.template prefetch<1>(row + (2 * stride), width, 0);
+        return opaque(at(row));
+      });
+    }
     for (std::size_t j = 0; j < width; j += kSide) {
-      const T* corner = from + (i * stride) + j;
       Vector<T> rows[kSide];
-      if (i + kSide <= height && j + kSide <= width) {
 #pragma GCC unroll 16
-        for (std::size_t r = 0; r < kSide; ++r) {
-          rows[r] = load(corner + (r * stride));
-          // The runs are too short for the hardware's prefetcher.
-          __builtin_prefetch(corner + ((r + kSide) * stride), 0, 2);
-        }
-      } else {
-#pragma GCC unroll 16
-        for (std::size_t r = 0; r < kSide; ++r) {
-          rows[r] = i + r < height ? load_first(corner + (r * stride), least(kSide, width - j))
-                                   : Vector<T>{};
-        }
-      }
+      for (std::size_t r = 0; r < kSide; ++r) rows[r] = load(&staged[r][j]);
       turn<T, kSide / 2>(rows, std::make_index_sequence<kSide>());
 #pragma GCC unroll 16
       for (std::size_t r = 0; r < kSide; ++r) store(to + ((j + r) * to_stride) + i, rows[r]);
@@ -63,14 +61,13 @@ void turn_block(const T* from, std::size_t stride, std::size_t height, std::size
 template <class T>
 T transpose(const Part<T>& p) {
   constexpr std::size_t kHeight = 1024 / sizeof(T);
-  constexpr std::size_t kWidth = 256;
   // The padding keeps the turned rows out of each other's cache sets.
   constexpr std::size_t kStride = kHeight + (kLineBytes / sizeof(T));
-  static_assert(kWidth * kStride * sizeof(T) <= kLeastRowScratch);
+  static_assert(kBlockWidth * kStride * sizeof(T) <= kLeastRowScratch);
   for (std::size_t i = p.first; i < p.first + p.count; i += kHeight) {
     const std::size_t height = least(kHeight, p.first + p.count - i);
-    for (std::size_t j = 0; j < p.columns; j += kWidth) {
-      const std::size_t width = least(kWidth, p.columns - j);
+    for (std::size_t j = 0; j < p.columns; j += kBlockWidth) {
+      const std::size_t width = least(kBlockWidth, p.columns - j);
       turn_block(p.x + (i * p.columns) + j, p.columns, height, width, p.scratch, kStride);
       for (std::size_t r = 0; r < width; ++r) {
         write_over(p.out + ((j + r) * p.rows) + i, height, p.past_caches,
