@@ -15,7 +15,7 @@ auto contest(const Entry& entry) {
 }
 
 auto contestant(const Entry& entry) {
-  return std::tie(entry.backend, entry.variant, entry.threads, entry.device_index);
+  return std::tie(entry.backend, entry.threads, entry.device_index);
 }
 
 }  // namespace
@@ -33,10 +33,14 @@ std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std:
     if (rivals.empty()) continue;
     standings[std::ranges::min(rivals, {}, latency)].winner = true;
 
-    const auto reference = std::ranges::find_if(rivals, [&](std::size_t i) {
-      return !chosen || contestant(entries[i]) == contestant(entries[*chosen]);
-    });
-    if (reference == rivals.end()) continue;
+    // Each kernel names its variants in its own way, so the chosen variant is only preferred.
+    const auto likeness = [&](std::size_t i) {
+      if (!chosen) return 1;
+      if (contestant(entries[i]) != contestant(entries[*chosen])) return 0;
+      return entries[i].variant == entries[*chosen].variant ? 2 : 1;
+    };
+    const auto reference = std::ranges::max_element(rivals, {}, likeness);
+    if (likeness(*reference) == 0) continue;
     standings[*reference].reference = true;
     for (const std::size_t i : rivals) standings[i].speedup = latency(*reference) / latency(i);
   }

@@ -16,8 +16,8 @@ struct Standing {
   bool winner = false;  // The fastest right result, among two or more rivals.
 };
 
-// One standing for each entry. In each group of rivals the reference is the entry with the backend,
-// variant and threads of `entries[chosen]`, or with no choice the first that is right.
+// One standing for each entry. In each group of rivals the reference is the entry with the backend
+// and threads of `entries[chosen]`, or with no choice the first that is right.
 std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen);
 
 // Makes one of a report's backends its reference. Throws a usage Error with the nearest name.

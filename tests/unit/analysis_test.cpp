@@ -72,6 +72,7 @@ TEST(Comparison, OnlyRightResultsOfOneProblemCompete) {
                       sample_entry("avx2", 1, 1, 18),   sample_entry("avx2", 1, 1, 2)};
   entries[2].status = Status::wrong;
   entries[3].size = entries[4].size = {8};
+  entries[4].variant = "another";
   entries[5].cache = Cache::cold;
   const auto field = [&](std::optional<std::size_t> chosen, auto member) {
     std::vector<std::decay_t<decltype(Standing().*member)>> values;
