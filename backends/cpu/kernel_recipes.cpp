@@ -55,7 +55,7 @@ Call bind_parts(const PartKernel<T>& kernel, const Arguments& in, Team& team) {
   const bool by_rows = kernel.split == Split::rows;
   // Once the result alone is as large as the caches, none of it would be there for the next call.
   // A result that is also an input gains from them for longer.
-  const bool in_place = std::string_view(kernel.op) == "saxpy";
+  const bool in_place = kernel.split == Split::elements && all.y == nullptr;
   const bool past_caches =
       all.rows * all.columns * sizeof(T) >=
       (in_place ? 4 : 1) * (cache_bytes(team.cpus(), 1) + cache_bytes(team.cpus(), 2));

@@ -13,6 +13,8 @@ namespace rafter {
 struct RoofJob {
   std::vector<SessionConfig> configs;  // One for each of the offer's roof backends.
   DeviceOffer offer;
+
+  [[nodiscard]] Resources resources() const { return {offer.device, configs.front().threads}; }
 };
 
 struct RoofListener {

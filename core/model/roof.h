@@ -45,15 +45,15 @@ struct Resources {
   std::optional<std::uint32_t> threads;
 };
 
-// Whether two are measurements of one roof.
-inline bool same_roof(const Roof& a, const Roof& b) {
-  return a.backend == b.backend && a.name == b.name && a.pattern == b.pattern &&
-         a.threads == b.threads && a.device == b.device;
-}
-
 // Whether two roofs or entries ran on the same device with the same threads.
 bool same_resources(const auto& a, const auto& b) {
   return a.threads == b.threads && a.device == b.device;
+}
+
+// Whether two are measurements of one roof.
+inline bool same_roof(const Roof& a, const Roof& b) {
+  return a.backend == b.backend && a.name == b.name && a.pattern == b.pattern &&
+         same_resources(a, b);
 }
 
 }  // namespace rafter

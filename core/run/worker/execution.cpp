@@ -19,8 +19,6 @@ constexpr double kRoofJobWeight = 8;
 // Noise alone does not put a kernel this far above roofs that were measured on a quiet machine.
 constexpr double kSuspectFraction = 1.1;
 
-Resources resources_of(const RoofJob& job) { return {job.offer.device, job.configs[0].threads}; }
-
 std::string probe_revisions(const RoofJob& job, Backends& backends) {
   std::string revisions;
   for (const SessionConfig& config : job.configs) {
@@ -55,7 +53,7 @@ void Execution::run(const Plan& plan, double from, double to) {
 }
 
 void Execution::get_roofs(const RoofJob& job, bool refresh, double share) {
-  const Resources own = resources_of(job);
+  const Resources own = job.resources();
   const std::string name = format_resources(own.device, own.threads);
   try {
     const RoofCache cache(job, probe_revisions(job, *backends_));
@@ -131,7 +129,7 @@ void Execution::require_time(const Entry& entry) const {
 void Execution::place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable) {
   set_roof_fraction(entry, roofs_);
   const auto job = std::ranges::find_if(
-      doubtable, [&](const RoofJob& own) { return same_resources(resources_of(own), entry); });
+      doubtable, [&](const RoofJob& own) { return same_resources(own.resources(), entry); });
   if (job == doubtable.end() || entry.cache == Cache::cold ||
       entry.roof_fraction.value_or(0) <= kSuspectFraction)
     return;

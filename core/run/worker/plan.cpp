@@ -61,7 +61,7 @@ Seat seat(const std::string& backend, const Request& request, Backends& backends
 void add_roof_job(const Seat& seat, std::optional<std::uint32_t> threads, Plan& plan) {
   if (!seat.offer || seat.offer->roof_backends.empty()) return;
   if (std::ranges::any_of(plan.roofs, [&](const RoofJob& job) {
-        return job.offer.device == seat.offer->device && job.configs[0].threads == threads;
+        return same_resources(job.resources(), Resources{seat.offer->device, threads});
       })) {
     return;
   }
