@@ -32,8 +32,18 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # All but the tests.
 add_custom_target(product)
 
+if(RAFTER_CUDA)
+  find_package(CUDAToolkit 12.0 QUIET)
+endif()
+
 add_subdirectory(core)
 add_subdirectory(backends)
+# The range profiler's interface came with 12.6.
+if(TARGET CUDA::cupti AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.6)
+  add_subdirectory(collectors/cuda)
+else()
+  message(STATUS "Not building the CUDA collector, which needs CUPTI 12.6 or later")
+endif()
 if(RAFTER_UI)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts)
   add_subdirectory(ui)

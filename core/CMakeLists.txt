@@ -1,18 +1,35 @@
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+pkg_check_modules(packing REQUIRED IMPORTED_TARGET libzstd nettle)
 
 add_library(rafter_core STATIC
+  analysis/advice.cpp
   analysis/comparison.cpp
+  analysis/counters.cpp
+  analysis/kernel_advice.cpp
+  analysis/occupancy.cpp
+  analysis/phases.cpp
   analysis/roofline.cpp
+  analysis/stretches.cpp
+  analysis/summary.cpp
+  analysis/timeline_advice.cpp
   chart/axis.cpp
   chart/draw_list.cpp
   chart/labels.cpp
   chart/roof_choice.cpp
   chart/roofline_chart.cpp
+  chart/selection.cpp
+  chart/timeline_chart.cpp
+  formats/base64.cpp
   formats/files.cpp
   formats/rafter_report/machine_json.cpp
   formats/rafter_report/report_json.cpp
+  formats/rafter_report/timeline_json.cpp
+  formats/recording/grouping.cpp
+  formats/recording/kernels.cpp
+  formats/recording/recording.cpp
+  formats/recording/spool_reader.cpp
   history/history.cpp
   history/schema.cpp
   kernels/catalogue.cpp
@@ -32,9 +49,12 @@ add_library(rafter_core STATIC
   measure/statistics.cpp
   measure/verification.cpp
   measure/workload.cpp
+  model/kernel_name.cpp
   model/quantity.cpp
   model/report.cpp
+  model/shell_words.cpp
   model/spelling.cpp
+  model/timeline.cpp
   model/units.cpp
   run/channel.cpp
   run/client.cpp
@@ -43,14 +63,22 @@ add_library(rafter_core STATIC
   run/worker/backends.cpp
   run/worker/child.cpp
   run/worker/device_lock.cpp
+  run/worker/entry_counting.cpp
   run/worker/execution.cpp
   run/worker/plan.cpp
   run/worker/plugin_library.cpp
+  run/worker/program_process.cpp
+  run/worker/program_profile.cpp
+  run/worker/recording_folder.cpp
   run/worker/roof_cache.cpp
   run/worker/supervisor.cpp
   tables/details.cpp
+  tables/kernel_details.cpp
+  tables/listings.cpp
+  tables/program_tables.cpp
   tables/report_tables.cpp
   tables/table.cpp
+  targets/deeper.cpp
   targets/parameters.cpp
   targets/request.cpp)
 # Most of the time to compile or lint a file goes on library headers, so each folder is one unit.
@@ -58,7 +86,7 @@ set_target_properties(rafter_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GRO
 get_target_property(sources rafter_core SOURCES)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
-  string(REGEX REPLACE "^formats/.*" formats folder ${folder})
+  string(REPLACE formats/rafter_report formats folder ${folder})
   string(MAKE_C_IDENTIFIER ${folder} group)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
@@ -66,4 +94,4 @@ target_compile_definitions(rafter_core PUBLIC
   RAFTER_VERSION="${PROJECT_VERSION}" RAFTER_PLUGIN_DIR="${RAFTER_PLUGIN_DIR}")
 target_link_libraries(rafter_core
   PUBLIC fmt::fmt PkgConfig::xxhash
-  PRIVATE nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 ${CMAKE_DL_LIBS})
+  PRIVATE nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 PkgConfig::packing ${CMAKE_DL_LIBS})

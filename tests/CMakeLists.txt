@@ -50,6 +50,10 @@ endforeach()
 
 add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/usage_test.cpp)
 
+if(TARGET cuda_collector)
+  add_subdirectory(gpu)
+endif()
+
 add_executable(rafter-benchmarks
   benchmarks/commands.cpp
   benchmarks/cuda_roofs.cpp

@@ -7,9 +7,31 @@
 #include "core/chart/draw_list.h"
 #include "core/model/units.h"
 #include "core/tables/details.h"
+#include "core/targets/deeper.h"
 #include "ui/text.h"
 
 namespace rafter::ui {
+
+namespace {
+
+constexpr std::size_t kLongestWord = 20;
+
+// A kernel's name can be one word of any length, which would widen the panel.
+QString breakable(std::string_view content) {
+  QString broken;
+  std::size_t run = 0;
+  for (const QChar letter : text(content)) {
+    run = letter.isSpace() ? 0 : run + 1;
+    if (run > kLongestWord && !letter.isLowSurrogate()) {
+      broken += QChar(0x200b);
+      run = 0;
+    }
+    broken += letter;
+  }
+  return broken;
+}
+
+}  // namespace
 
 // An entry's samples in the order that they were taken, which shows drift and bursts.
 class SampleStrip : public QWidget {
@@ -56,11 +78,16 @@ DetailsPanel::DetailsPanel(const Document& document)
   sections_->setObjectName("details_sections");
   embolden(*title_, 1.1);
   sections_->setTextFormat(Qt::RichText);
+  deeper_->setObjectName("deeper");
+  deeper_->setToolTip(
+      tr("Counts this kernel's stalls, divergence, coalescing, bank conflicts and hit rates"));
+  deeper_->hide();
   samples_->hide();
   title_->hide();
   auto* content = new QWidget;
   auto* layout = new QVBoxLayout(content);
-  for (QWidget* part : std::initializer_list<QWidget*>{title_, summary_, samples_, sections_}) {
+  for (QWidget* part :
+       std::initializer_list<QWidget*>{title_, summary_, deeper_, samples_, sections_}) {
     layout->addWidget(part);
   }
   layout->addStretch();
@@ -75,10 +102,12 @@ void DetailsPanel::refresh() {
   const Report& report = document_->report();
   const auto selection = document_->selection();
   const Details details = describe(report, selection);
-  title_->setText(text(details.title));
+  title_->setText(breakable(details.title));
   title_->show();
-  summary_->setText(text(details.summary));
+  summary_->setText(breakable(details.summary));
   const bool entry = selection && selection->kind == Subject::Kind::entry;
+  deeper_->setVisible(entry &&
+                      deeper_target(report, report.entries[selection->index], std::nullopt));
   samples_->set_samples(entry ? report.entries[selection->index].samples_ns
                               : std::vector<double>());
 
@@ -88,10 +117,11 @@ void DetailsPanel::refresh() {
     html += QString("<tr><td colspan=2 style='padding-top:8px'><b>%1</b></td></tr>")
                 .arg(text(heading).toHtmlEscaped());
     for (const auto& [label, value] : rows) {
-      html += QString(
-                  "<tr><td style='color:%1; padding-right:8px; "
-                  "white-space:nowrap'>%2</td><td>%3</td></tr>")
-                  .arg(faint, text(label).toHtmlEscaped(), text(value).toHtmlEscaped());
+      html +=
+          QString(
+              "<tr><td style='color:%1; padding-right:8px; white-space:%2'>%3</td><td>%4</td></tr>")
+              .arg(faint, label.size() <= kLongestWord ? "pre" : "normal",
+                   breakable(label).toHtmlEscaped(), breakable(value).toHtmlEscaped());
     }
   }
   sections_->setText(html + "</table>");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QLabel>
+#include <QPushButton>
 #include <QScrollArea>
 
 #include "ui/document.h"
@@ -14,6 +15,9 @@ class DetailsPanel : public QScrollArea {
  public:
   explicit DetailsPanel(const Document& document);
 
+  // It shows for an entry that --deep can say more about.
+  [[nodiscard]] QPushButton& deeper() const { return *deeper_; }
+
  private:
   void refresh();
 
@@ -22,6 +26,7 @@ class DetailsPanel : public QScrollArea {
   QLabel* summary_;
   SampleStrip* samples_;
   QLabel* sections_;
+  QPushButton* deeper_ = new QPushButton(tr("Run again to look deeper"));
 };
 
 }  // namespace rafter::ui

@@ -19,7 +19,7 @@ void draw(QPainter& painter, const Text& label, QColor background) {
   painter.translate(point(label.centre));
   painter.rotate(qRadiansToDegrees(label.radians));
   background.setAlphaF(0.85F);
-  painter.fillRect(box.adjusted(-1, 1, 1, -1), background);
+  if (label.patch) painter.fillRect(box.adjusted(-1, 1, 1, -1), background);
   painter.setPen(QColor(label.colour));
   painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip | Qt::TextSingleLine, content);
   painter.restore();
@@ -57,6 +57,13 @@ void DrawListItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*op
                          line.dashed ? Qt::DashLine : Qt::SolidLine, Qt::RoundCap));
     painter->drawLine(point(line.from), point(line.to));
   }
+  painter->setRenderHint(QPainter::Antialiasing, false);
+  for (const Box& box : list_.boxes) {
+    painter->fillRect(
+        QRectF(box.bounds.left, box.bounds.top, box.bounds.width(), box.bounds.height()),
+        QColor(box.colour));
+  }
+  painter->setRenderHint(QPainter::Antialiasing);
   for (const Text& label : list_.texts) draw(*painter, label, list_.background);
   for (const Mark& mark : list_.marks) draw(*painter, mark, list_.background);
 }

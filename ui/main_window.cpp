@@ -11,6 +11,7 @@
 #include <QVBoxLayout>
 
 #include "core/formats/rafter_report/report_json.h"
+#include "core/targets/deeper.h"
 #include "ui/banner.h"
 #include "ui/details_panel.h"
 #include "ui/history_panel.h"
@@ -53,7 +54,8 @@ MainWindow::MainWindow()
       results_(new ResultsPage(document_)),
       pages_(new QStackedWidget),
       target_(new TargetPanel(runner_)),
-      history_(new HistoryPanel) {
+      history_(new HistoryPanel),
+      details_(new DetailsPanel(document_)) {
   setWindowTitle("Rafter");
   arrange();
   add_menus();
@@ -66,6 +68,7 @@ MainWindow::MainWindow()
       Qt::QueuedConnection);
   connect(&document_, &Document::changed, this,
           [this] { banner_->show_findings(document_.report().findings); });
+  connect(&details_->deeper(), &QPushButton::clicked, this, &MainWindow::look_deeper);
   survey();
 }
 
@@ -97,8 +100,7 @@ void MainWindow::arrange() {
   };
   QDockWidget* target = add_dock(tr("Target"), target_, Qt::LeftDockWidgetArea);
   QDockWidget* history = add_dock(tr("History"), history_, Qt::LeftDockWidgetArea);
-  QDockWidget* details =
-      add_dock(tr("Details"), new DetailsPanel(document_), Qt::RightDockWidgetArea);
+  QDockWidget* details = add_dock(tr("Details"), details_, Qt::RightDockWidgetArea);
   // The window manager adds its frame to this.
   resize(QSize(1500, 900).boundedTo(screen()->availableSize() - QSize(10, 50)));
   const int line = fontMetrics().height();
@@ -172,7 +174,16 @@ void MainWindow::follow_runs() {
     const Report& report = runner_.report();
     show_report(report, report.run ? QString::number(*report.run) : QString());
     showing_run_ = true;
+    results_->output().start_afresh();
+    if (is_program(runner_.target().kind)) results_->show_output();
     history_->reload();
+  });
+  connect(&runner_, &Runner::wrote, &results_->output(), &OutputView::add);
+  connect(&runner_, &Runner::capture_changed, this, [this](CapturePhase phase) {
+    const std::array messages{tr("The program is running. The capture has not begun."),
+                              tr("Capturing…"),
+                              tr("The capture has ended. Stop ends the program too.")};
+    statusBar()->showMessage(messages.at(static_cast<std::size_t>(phase)));
   });
   connect(&runner_, &Runner::progressed, this,
           [this](double, const QString& step) { statusBar()->showMessage(step); });
@@ -213,6 +224,7 @@ void MainWindow::open(QStringList names) {
     opener_.cancel();
     show_report(runner_.report(), names[0]);
     showing_run_ = true;
+    if (runner_.report().program) results_->show_output();
     return;
   }
   opener_.start([names] { return open_each(names); },
@@ -223,6 +235,20 @@ void MainWindow::open(QStringList names) {
                   if (!opened.failures.empty()) complain(opened.failures);
                 },
                 [this](const Error& error) { complain({finding_of(error)}); });
+}
+
+// A report from elsewhere can name any program, so only what this window has run starts at once.
+void MainWindow::look_deeper() {
+  const Report& report = document_.report();
+  const Entry& entry = report.entries.at(document_.selection().value().index);
+  target_->set_target(
+      deeper_target(report, entry, showing_run_ ? std::optional(runner_.target()) : std::nullopt)
+          .value());
+  if ((showing_run_ || !report.program) && !runner_.running()) {
+    target_->run();
+  } else {
+    statusBar()->showMessage(tr("The target is set up. Check it, and press Run."));
+  }
 }
 
 void MainWindow::choose_file() {

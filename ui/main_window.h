@@ -10,6 +10,7 @@
 namespace rafter::ui {
 
 class Banner;
+class DetailsPanel;
 class HistoryPanel;
 class ResultsPage;
 class TargetPanel;
@@ -31,6 +32,7 @@ class MainWindow : public QMainWindow {
   void follow_runs();
   void survey();
   void show_report(Report report, const QString& name);
+  void look_deeper();
   void choose_file();
   void save_as();
   void complain(const std::vector<Finding>& findings);
@@ -38,7 +40,7 @@ class MainWindow : public QMainWindow {
   Document document_;
   Runner runner_;
   bool showing_run_ = false;  // Whether the document follows the runner.
-  Stop stop_survey_;
+  Signal stop_survey_;
   Background surveyor_, opener_, saver_;
 
   Banner* banner_;
@@ -47,6 +49,7 @@ class MainWindow : public QMainWindow {
   QStackedWidget* pages_;
   TargetPanel* target_;
   HistoryPanel* history_;
+  DetailsPanel* details_;
   QList<QAction*> dock_toggles_;
 };
 

@@ -2,11 +2,15 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QFileDialog>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QPointer>
+#include <QStyle>
 #include <algorithm>
 
 #include "core/model/quantity.h"
+#include "core/model/shell_words.h"
 #include "core/tables/details.h"
 #include "ui/text.h"
 
@@ -18,7 +22,21 @@ using Edited = std::function<void()>;
 
 ParameterEditor line_editor(const ParameterSpec& spec, const Value& value, const Edited& edited) {
   auto* line = new QLineEdit(text(value.value_or("")));
-  line->setPlaceholderText(text(spec.fallback));
+  line->setPlaceholderText(text(spec.required() ? spec.placeholder : spec.fallback));
+  line->setMaxLength(std::numeric_limits<int>::max());
+  if (spec.positional() && spec.required()) {
+    QAction* browse = line->addAction(line->style()->standardIcon(QStyle::SP_DirOpenIcon),
+                                      QLineEdit::TrailingPosition);
+    browse->setToolTip(QObject::tr("Choose a file"));
+    QObject::connect(browse, &QAction::triggered, line,
+                     [line, quoted = spec.type == ValueType::words] {
+                       // The form can be made again while the dialog is open.
+                       const QPointer<QLineEdit> alive(line);
+                       const QString path = QFileDialog::getOpenFileName(line->window());
+                       if (alive && !path.isEmpty())
+                         line->setText(quoted ? text(shell_word(path.toStdString())) : path);
+                     });
+  }
   QObject::connect(line, &QLineEdit::textChanged, line, edited);
   return {line, [line] {
             const QString typed = line->text().trimmed();
@@ -98,7 +116,7 @@ ParameterEditor make_editor(const ParameterSpec& spec, const Target& start, cons
   const Value value =
       start.values.contains(spec.id) ? Value(start.values.at(spec.id)) : std::nullopt;
   ParameterEditor editor = [&] {
-    if (spec.type == ValueType::text) return line_editor(spec, value, edited);
+    if (spec.type == ValueType::text || spec.positional()) return line_editor(spec, value, edited);
     if (spec.type == ValueType::flag) return flag_editor(value, edited);
     return (spec.type == ValueType::choice ? choice_editor : choices_editor)(spec, value, machine,
                                                                              edited);

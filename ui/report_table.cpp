@@ -6,10 +6,6 @@
 #include <QScrollBar>
 #include <QStyledItemDelegate>
 #include <algorithm>
-#include <numeric>
-
-#include "core/analysis/roofline.h"
-#include "core/tables/report_tables.h"
 
 namespace rafter::ui {
 namespace {
@@ -39,11 +35,12 @@ class PaddedDelegate : public QStyledItemDelegate {
 
 }  // namespace
 
-ReportTable::ReportTable(Document& document, Subject::Kind kind)
+ReportTable::ReportTable(Document& document, const ListingSpec& spec)
     : document_(&document),
-      kind_(kind),
+      spec_(&spec),
       model_(new TableModel(this)),
       sorted_(new QSortFilterProxyModel(this)) {
+  setObjectName(spec.name);
   sorted_->setSourceModel(model_);
   sorted_->setSortRole(TableModel::kSortRole);
   setModel(sorted_);
@@ -67,33 +64,29 @@ ReportTable::ReportTable(Document& document, Subject::Kind kind)
             if (!following_ && !rows.isEmpty())
               document_->select(subject_at(rows.indexes().front()));
           });
-  if (kind == Subject::Kind::entry) {
+  if (&spec == listing_specs().data()) {
     const auto refer = [this] {
-      if (currentIndex().isValid()) document_->set_reference(subject_at(currentIndex()).index);
+      if (currentIndex().isValid() && !document_->report().program)
+        document_->set_reference(subject_at(currentIndex()).value().index);
     };
     addAction(tr("Use as the reference for speed-ups"), this, refer);
-    setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(&document, &Document::changed, this, [this] {
+      setContextMenuPolicy(document_->report().program ? Qt::NoContextMenu
+                                                       : Qt::ActionsContextMenu);
+    });
     connect(this, &QTreeView::doubleClicked, this, refer, Qt::QueuedConnection);
   }
 }
 
-Subject ReportTable::subject_at(const QModelIndex& index) const {
-  return {kind_, positions_.at(sorted_->mapToSource(index).row())};
+std::optional<Subject> ReportTable::subject_at(const QModelIndex& index) const {
+  return subjects_.at(sorted_->mapToSource(index).row());
 }
 
 void ReportTable::reload() {
-  const Report& report = document_->report();
   const int scrolled = verticalScrollBar()->value();
-  positions_.clear();
-  if (kind_ == Subject::Kind::entry) {
-    positions_.resize(report.entries.size());
-    std::iota(positions_.begin(), positions_.end(), 0);
-    model_->set_table(entry_table(report, document_->reference()), document_->share());
-  } else {
-    for (const Roof* roof : top_roofs(report.roofs))
-      positions_.push_back(roof - report.roofs.data());
-    model_->set_table(roof_table(report.roofs, true), document_->share());
-  }
+  auto [table, subjects] = spec_->make(document_->report(), document_->reference());
+  subjects_ = std::move(subjects);
+  model_->set_table(std::move(table), document_->share());
   fit_columns();
   follow_selection();
   doItemsLayout();
@@ -112,7 +105,9 @@ void ReportTable::fit_columns() {
       widest =
           std::max(widest, metrics.horizontalAdvance(model_->index(row, column).data().toString()));
     }
-    setColumnWidth(column, std::min(widest, 20 * metrics.height()) + (4 * kCellMargin));
+    setColumnWidth(column, std::min(widest, (column + 1 == model_->columnCount({}) ? 80 : 20) *
+                                                metrics.height()) +
+                               (4 * kCellMargin));
     setColumnHidden(column, rows > 0 && is_blank(model_->table(), column));
   }
 }
@@ -120,14 +115,12 @@ void ReportTable::fit_columns() {
 void ReportTable::follow_selection() {
   const QScopedValueRollback guard(following_, true);
   const auto selection = document_->selection();
-  const auto row = selection && selection->kind == kind_
-                       ? std::ranges::find(positions_, selection->index)
-                       : positions_.end();
-  if (row == positions_.end()) {
+  const auto row = selection ? std::ranges::find(subjects_, selection) : subjects_.end();
+  if (row == subjects_.end()) {
     selectionModel()->clear();
   } else if (!currentIndex().isValid() || subject_at(currentIndex()) != selection) {
     setCurrentIndex(
-        sorted_->mapFromSource(model_->index(static_cast<int>(row - positions_.begin()), 0)));
+        sorted_->mapFromSource(model_->index(static_cast<int>(row - subjects_.begin()), 0)));
   }
 }
 

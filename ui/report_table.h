@@ -4,27 +4,28 @@
 #include <QTreeView>
 #include <vector>
 
+#include "core/tables/listings.h"
 #include "ui/document.h"
 #include "ui/table_model.h"
 
 namespace rafter::ui {
 
-// The document's entries or its roofs, as a table that sorts and shares the selection.
+// One of the document's tables, which sorts and shares the selection.
 class ReportTable : public QTreeView {
  public:
-  ReportTable(Document& document, Subject::Kind kind);
+  ReportTable(Document& document, const ListingSpec& spec);
 
  private:
   void reload();
   void fit_columns();
   void follow_selection();
-  [[nodiscard]] Subject subject_at(const QModelIndex& index) const;
+  [[nodiscard]] std::optional<Subject> subject_at(const QModelIndex& index) const;
 
   Document* document_;
-  Subject::Kind kind_;
+  const ListingSpec* spec_;
   TableModel* model_;
   QSortFilterProxyModel* sorted_;
-  std::vector<std::size_t> positions_;  // Of each row in the report.
+  std::vector<std::optional<Subject>> subjects_;  // Of each row.
   bool following_ = false;
 };
 

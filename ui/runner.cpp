@@ -19,7 +19,9 @@ Runner::~Runner() {
 
 void Runner::start(const Target& target) {
   if (running()) return;
-  stop_ = std::make_unique<Stop>();
+  target_ = target;
+  stop_ = std::make_unique<Signal>();
+  toggle_ = std::make_unique<Signal>();
   thread_ = std::thread(&Runner::work, this, target);
   timer_.start();
   emit running_changed(true);
@@ -29,19 +31,35 @@ void Runner::stop() const {
   if (stop_) stop_->request();
 }
 
+void Runner::toggle_capture() const {
+  if (toggle_) toggle_->request();
+}
+
+void Runner::post(const RunEvent& event) {
+  // More than the view could show would only hold the window up.
+  constexpr std::size_t kMostOutputBytes = 1 << 17;
+  const std::scoped_lock lock(mutex_);
+  if (const auto* output = std::get_if<ProgramOutput>(&event)) {
+    std::string& kept = mailbox_.output += output->bytes;
+    kept.erase(0, kept.size() - std::min(kept.size(), kMostOutputBytes));
+  } else {
+    mailbox_.events.push_back(event);
+  }
+}
+
 void Runner::work(const Target& target) {
-  const auto post = [this](const auto& write) {
+  const auto locked = [this](const auto& write) {
     const std::scoped_lock lock(mutex_);
     write();
   };
   try {
     const RunListener listener{
-        .started = [&](const Report& report) { post([&] { mailbox_.started = report; }); },
-        .event = [&](const RunEvent& event) { post([&] { mailbox_.events.push_back(event); }); }};
-    Report report = run_target(target, listener, *stop_);
-    post([&] { mailbox_.finished = std::move(report); });
+        .started = [&](const Report& report) { locked([&] { mailbox_.started = report; }); },
+        .event = [&](const RunEvent& event) { post(event); }};
+    Report report = run_target(target, listener, *stop_, {toggle_.get()});
+    locked([&] { mailbox_.finished = std::move(report); });
   } catch (const std::exception& exception) {
-    post([&] { mailbox_.refusal = finding_of(as_error(exception)); });
+    locked([&] { mailbox_.refusal = finding_of(as_error(exception)); });
   }
   QMetaObject::invokeMethod(this, &Runner::collect);
 }
@@ -63,11 +81,13 @@ void Runner::collect() {
     const auto* step = std::get_if<Progress>(&event);
     progress = step != nullptr ? step : progress;
     grew = grew || step == nullptr;
+    if (const auto* phase = std::get_if<CapturePhase>(&event)) emit capture_changed(*phase);
   }
+  if (!mail.output.empty()) emit wrote(QByteArray::fromStdString(mail.output));
   if (progress != nullptr) emit progressed(progress->fraction, text(progress->step));
 
   // A run that was stopped before it started has no report of its own.
-  if (mail.finished && report_.state == RunState::running) {
+  if (mail.finished && (report_.state == RunState::running || mail.finished->program)) {
     report_ = std::move(*mail.finished);
     grew = true;
   }

@@ -23,9 +23,12 @@ class Runner : public QObject {
 
   void start(const Target& target);
   void stop() const;
+  // Starts or ends the capture of a program.
+  void toggle_capture() const;
   [[nodiscard]] bool running() const { return thread_.joinable(); }
 
   // The current or last run, as of the last signal.
+  [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] const Report& report() const { return report_; }
 
  signals:
@@ -33,6 +36,8 @@ class Runner : public QObject {
   void started();  // The target was accepted.
   void progressed(double fraction, const QString& step);
   void report_changed();
+  void wrote(const QByteArray& output);
+  void capture_changed(rafter::CapturePhase phase);
   void refused(const rafter::Finding& reason);
 
  private:
@@ -40,17 +45,20 @@ class Runner : public QObject {
   struct Mailbox {
     std::optional<Report> started, finished;
     std::vector<RunEvent> events;
+    std::string output;
     std::optional<Finding> refusal;
   };
 
   void work(const Target& target);
   void collect();
+  void post(const RunEvent& event);
 
   std::mutex mutex_;
   Mailbox mailbox_;
   QTimer timer_;
+  Target target_;
   Report report_;
-  std::unique_ptr<Stop> stop_;
+  std::unique_ptr<Signal> stop_, toggle_;
   std::thread thread_;
 };
 

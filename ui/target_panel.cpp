@@ -55,13 +55,33 @@ QLayout* TargetPanel::make_controls() {
   connect(stop_, &QPushButton::clicked, runner_, &Runner::stop);
   connect(runner_, &Runner::running_changed, this, [this] {
     progress_->reset();
+    progress_->show();
+    capture_->hide();
     refresh();
   });
   connect(runner_, &Runner::progressed, this,
           [this](double fraction) { progress_->setValue(qRound(fraction * kProgressSteps)); });
+  capture_->setObjectName("capture");
+  capture_->hide();
+  connect(capture_, &QPushButton::clicked, runner_, &Runner::toggle_capture);
+  connect(runner_, &Runner::capture_changed, this, [this](CapturePhase phase) {
+    // Nothing says how long a program will take, so its button has the bar's place.
+    const auto start = runner_->target().values.find(Parameter::start_on);
+    const bool by_program = start != runner_->target().values.end() && start->second != "signal" &&
+                            start->second != "launch";
+    capture_->setText(phase == CapturePhase::waiting
+                          ? (by_program ? tr("Waiting…") : tr("Start capture"))
+                      : phase == CapturePhase::on ? tr("End capture")
+                                                  : tr("Capture ended"));
+    capture_->setEnabled(phase == CapturePhase::on ||
+                         (phase == CapturePhase::waiting && !by_program));
+    progress_->hide();
+    capture_->show();
+  });
   auto* controls = new QHBoxLayout;
   controls->addWidget(run_);
   controls->addWidget(progress_, 1);
+  controls->addWidget(capture_, 1);
   controls->addWidget(stop_);
   return controls;
 }
@@ -75,6 +95,11 @@ void TargetPanel::set_machine(Machine machine) {
   build_form(target());
   if (auto* again = name.isEmpty() ? nullptr : scroll_->findChild<QWidget*>(name))
     again->setFocus();
+}
+
+void TargetPanel::set_target(const Target& target) {
+  kind_->setCurrentText(text(target_spec(target.kind).title));
+  build_form(target);
 }
 
 const TargetSpec& TargetPanel::spec() const { return target_specs()[kind_->currentIndex()]; }
@@ -95,9 +120,9 @@ void TargetPanel::build_form(const Target& start) {
   form->setColumnStretch(1, 1);
   rows_.clear();
   for (const ParameterSpec& parameter : spec().parameters) {
-    const Row& row = rows_.emplace_back(
-        Row{&parameter, make_editor(parameter, start, machine_, [this] { refresh(); }),
-            new QLabel(text(sentence(parameter.flag))), plain_label({}, Tone::bad)});
+    const Row& row = rows_.emplace_back(Row{
+        &parameter, make_editor(parameter, start, machine_, [this] { refresh(); }),
+        new QLabel(text(sentence(parameter.flag)).replace('-', ' ')), plain_label({}, Tone::bad)});
     row.mistake->setObjectName(text(parameter.flag + " mistake"));
     row.name->setBuddy(row.editor.widget);
 

@@ -22,6 +22,7 @@ class TargetPanel : public QWidget {
 
   void set_machine(Machine machine);
   [[nodiscard]] Target target() const;
+  void set_target(const Target& target);
   void run() { run_->click(); }
 
  private:
@@ -46,6 +47,7 @@ class TargetPanel : public QWidget {
   QToolButton* more_ = new QToolButton;
   QPushButton* run_ = new QPushButton(tr("Run"));
   QPushButton* stop_ = new QPushButton(tr("Stop"));
+  QPushButton* capture_ = new QPushButton;
   QProgressBar* progress_ = new QProgressBar;
 };
 

@@ -11,6 +11,7 @@
 #include "app/cli/report_text.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/comparison.h"
+#include "core/analysis/counters.h"
 #include "core/formats/files.h"
 #include "core/formats/rafter_report/machine_json.h"
 #include "core/formats/rafter_report/report_json.h"
@@ -21,6 +22,8 @@
 
 namespace rafter::cli {
 namespace {
+
+constexpr std::size_t kUsualDetails = 3;
 
 void require_output(const Output& output) {
   if (!output.file) return;
@@ -35,9 +38,53 @@ void require_output(const Output& output) {
 }
 
 void present(const Report& report, const Output& output, bool all_roofs) {
-  print(output.json ? report_to_json(report) : report_text(report, all_roofs));
+  // Counters that the user asked for are shown without asking again.
+  const auto was_asked_for = [](const Entry& entry) {
+    return (entry.launch && !entry.launches) || active_lanes(entry) ||
+           std::ranges::any_of(entry.metrics,
+                               [](const auto& metric) { return metric.second.requested; });
+  };
+  const std::size_t usual = std::ranges::any_of(report.entries, was_asked_for) ? kUsualDetails : 0;
+  print(output.json ? report_to_json(report)
+                    : report_text(report, {all_roofs, output.top, output.details.value_or(usual)}));
   for (const Finding& finding : report.findings) complain(finding);
 }
+
+bool save(const Report& report, const Output& output) {
+  try {
+    if (output.file) save_report(report, *output.file);
+    return true;
+  } catch (const Error& error) {
+    complain(finding_of(error));
+    return false;
+  }
+}
+
+// What the terminal shows while a target runs. A program has the terminal to itself.
+class RunDisplay {
+ public:
+  explicit RunDisplay(const Request& request) : request_(&request) {
+    if (!request.program) bar_.emplace().show(0, "starting");
+  }
+
+  void show(const RunEvent& event) {
+    const auto* progress = std::get_if<Progress>(&event);
+    if (progress != nullptr && bar_)
+      bar_->show(progress->fraction, progress->step, progress->waiting);
+    if (progress != nullptr && !bar_ && progress->waiting)
+      complain({Severity::note, progress->step});
+    const auto* phase = std::get_if<CapturePhase>(&event);
+    if (phase == nullptr || !request_->program.value().starts_on_signal ||
+        *phase == CapturePhase::over)
+      return;
+    complain({Severity::note, fmt::format("`kill -USR1 {}` {} the capture", getpid(),
+                                          *phase == CapturePhase::on ? "ends" : "starts")});
+  }
+
+ private:
+  const Request* request_;
+  std::optional<ProgressBar> bar_;
+};
 
 ExitCode exit_code(const Report& report, bool backends_named) {
   const auto any = [&](Status status) {
@@ -46,14 +93,14 @@ ExitCode exit_code(const Report& report, bool backends_named) {
   if (any(Status::wrong)) return exit_check_failed;
   const bool missing = any(Status::unavailable) && (backends_named || !any(Status::ok));
   const bool broken = std::ranges::count(report.findings, Severity::error, &Finding::severity) > 0;
-  const bool nothing = report.entries.empty() && report.roofs.empty();
+  const bool nothing = report.entries.empty() && report.roofs.empty() && !report.program;
   return missing || broken || nothing || any(Status::failed) ? exit_could_not_run : exit_done;
 }
 
 }  // namespace
 
 ExitCode doctor(const Output& output) {
-  const Stop& stop = stop_on_signals();
+  const Signal& stop = stop_on_signals();
   Machine machine = survey_machine(stop);
   if (stop.requested()) die_by_signal();
   std::string storage;
@@ -73,25 +120,31 @@ ExitCode doctor(const Output& output) {
 ExitCode measure(const Target& target, const Output& output) {
   const Request request = resolve(target);
   require_output(output);
-  const Stop& stop = stop_on_signals();
-  const Report report = [&] {
-    ProgressBar bar;
-    bar.show(0, "starting");
-    const auto show_progress = [&](const RunEvent& event) {
-      if (const auto* progress = std::get_if<Progress>(&event))
-        bar.show(progress->fraction, progress->step, progress->waiting);
-    };
-    return run_target(target, {.event = show_progress}, stop);
-  }();
+  const Signal& stop = stop_on_signals();
+  std::optional<RunDisplay> display(request);
+  std::optional<std::size_t> findings_shown;  // Set once the report has been presented.
+  const RunListener listener{
+      .event = [&](const RunEvent& event) { display->show(event); },
+      .ready =
+          [&](const Report& report) {
+            present(report, output, false);
+            save(report, output);
+            findings_shown = report.findings.size();
+            complain({Severity::note, "the capture has ended, and the program runs on",
+                      "Ctrl-C stops it."});
+          }};
+  const ProgramControls controls{
+      request.program ? &toggle_on_signal() : nullptr,
+      {STDIN_FILENO, output.json ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO}};
+  const Report report = run_target(target, listener, stop, controls);
+  display.reset();
 
-  present(report, output, target.kind == TargetKind::roofline);
-  try {
-    if (output.file) save_report(report, *output.file);
-  } catch (const Error& error) {
-    complain(finding_of(error));
-    return exit_could_not_run;
-  }
-  if (report.state == RunState::partial && stop.requested()) die_by_signal();
+  if (!findings_shown) present(report, output, target.kind == TargetKind::roofline);
+  for (std::size_t i = findings_shown.value_or(report.findings.size()); i < report.findings.size();
+       ++i)
+    complain(report.findings[i]);
+  if (!save(report, output)) return exit_could_not_run;
+  if ((report.state == RunState::partial || report.program) && stop.requested()) die_by_signal();
   return exit_code(report, !request.backends.empty());
 }
 
@@ -107,7 +160,7 @@ ExitCode history(std::int64_t limit, const Output& output) {
 
 ExitCode show(const std::string& run_or_file, const Output& output) {
   require_output(output);
-  Report report = open_run_or_file(run_or_file);
+  Report report = open_run_or_file(run_or_file, output.file.has_value());
   if (output.reference) choose_reference(report, *output.reference);
   if (output.file) save_report(report, *output.file);
   present(report, output, true);

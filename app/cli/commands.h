@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "app/cli/report_text.h"
 #include "core/model/target.h"
 
 namespace rafter::cli {
@@ -22,6 +23,8 @@ struct Output {
   bool json = false;
   std::optional<std::string> file;
   std::optional<std::string> reference;  // The backend that speed-ups are against.
+  std::size_t top = Layout().top;
+  std::optional<std::size_t> details;
 };
 
 ExitCode doctor(const Output& output);

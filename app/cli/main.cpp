@@ -10,6 +10,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
 #include "core/formats/rafter_report/machine_json.h"
+#include "core/model/shell_words.h"
 #include "core/model/spelling.h"
 #include "core/targets/parameters.h"
 
@@ -22,6 +23,7 @@ struct Invocation {
   Output output;
   Target target;
   std::vector<std::string> files;
+  std::vector<std::string> words, passed_on;  // A program's, from before and after "--".
   std::string run_or_file;
   std::int64_t limit = 50;
 };
@@ -45,7 +47,35 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
   return command;
 }
 
+void add_layout(CLI::App& command, Output& output, bool tables) {
+  const auto limits = CLI::Range(0, std::numeric_limits<int>::max()).description("");
+  if (tables) {
+    command
+        .add_option("--top", output.top,
+                    "The most rows of a program's tables to print (default: 20)")
+        ->check(limits)
+        ->type_name("N");
+  }
+  command
+      .add_option_function<std::size_t>(
+          "--details", [&output](std::size_t count) { output.details = count; },
+          "Describe the first N entries in full")
+      ->check(limits)
+      ->type_name("N");
+}
+
+void take_program(Invocation& in) {
+  in.words.insert(in.words.end(), in.passed_on.begin(), in.passed_on.end());
+  std::span<const std::string> words = in.words;
+  if (in.target.kind == TargetKind::binary && !words.empty()) {
+    in.target.values[Parameter::program] = words[0];
+    words = words.subspan(1);
+  }
+  if (!words.empty()) in.target.values[Parameter::arguments] = shell_line(words);
+}
+
 void add_parameter(CLI::App& command, const ParameterSpec& spec, Target& target) {
+  if (spec.positional()) return;
   const auto set = [&target, id = spec.id](const std::string& value) { target.values[id] = value; };
   if (spec.type == ValueType::flag) {
     command.add_flag_callback("--" + spec.flag, [set] { set(""); }, spec.help);
@@ -62,11 +92,20 @@ void add_target(CLI::App& parent, const TargetSpec& spec, Invocation& invocation
   CLI::App& command = add_command(parent, std::string(name_of(spec.kind)), spec.help, invocation,
                                   [&invocation, kind = spec.kind] {
                                     invocation.target.kind = kind;
+                                    if (is_program(kind)) take_program(invocation);
                                     return measure(invocation.target, invocation.output);
                                   });
   for (const ParameterSpec& parameter : spec.parameters) {
     add_parameter(command, parameter, invocation.target);
   }
+  if (is_program(spec.kind)) {
+    const ParameterSpec& first = spec.parameters[0];
+    command
+        .add_option(spec.kind == TargetKind::binary ? "PATH" : "SCRIPT", invocation.words,
+                    first.help + ". Words that follow -- are passed on as they are")
+        ->type_name("");
+  }
+  add_layout(command, invocation.output, is_program(spec.kind));
   add_text(command, spec.kind == TargetKind::roofline ? "--output,--export" : "--output",
            invocation.output.file, "Save the report as well, as NAME.rafter.json")
       ->type_name("FILE");
@@ -85,7 +124,7 @@ void declare(CLI::App& app, Invocation& in) {
   add_target(app, target_spec(TargetKind::roofline), in);
 
   CLI::App& profile =
-      *app.add_subcommand("profile", "Measure a kernel, and place it under the roofs");
+      *app.add_subcommand("profile", "Measure a kernel or a program, and place it under the roofs");
   accept_json(profile);
   profile.require_subcommand(1);
   for (const TargetSpec& spec : target_specs()) {
@@ -101,6 +140,7 @@ void declare(CLI::App& app, Invocation& in) {
   CLI::App& view = add_command(app, "show", "Print a stored run or a saved report", in,
                                [&] { return show(in.run_or_file, in.output); });
   view.add_option("RUN_OR_FILE", in.run_or_file, "A run's number, or a report's path")->required();
+  add_layout(view, in.output, true);
   add_text(view, "--reference", in.output.reference, "The backend that speed-ups are against")
       ->type_name("BACKEND");
   add_text(view, "--output", in.output.file, "Save the report, as NAME.rafter.json")
@@ -128,6 +168,17 @@ ExitCode run(int argc, char** argv, Invocation& invocation) {
   CLI::App app("Rafter: how fast is this code, and how fast could it be on this machine?",
                "rafter");
   declare(app, invocation);
+  // The parser would take the brackets off "[1,2]", so it never sees a program's own words.
+  const std::vector<std::string_view> all(argv, argv + argc);
+  const auto dashes = std::ranges::find(all, "--");
+  const auto profile = std::find(all.begin(), dashes, "profile");
+  const auto kind = std::find_if(profile, dashes, [](std::string_view word) {
+    return from_name<TargetKind>(word).has_value();
+  });
+  if (dashes != all.end() && kind != dashes && is_program(*from_name<TargetKind>(*kind))) {
+    invocation.passed_on.assign(dashes + 1, all.end());
+    argc = static_cast<int>(dashes - all.begin());
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -8,6 +8,7 @@
 #include "core/analysis/roofline.h"
 #include "core/model/units.h"
 #include "core/tables/details.h"
+#include "core/tables/program_tables.h"
 #include "core/tables/report_tables.h"
 
 namespace rafter::cli {
@@ -49,6 +50,56 @@ std::string remarks(const Report& report) {
   return text.empty() ? text : text + "\n";
 }
 
+std::string rows_text(const Details::Section& section, std::string_view indent) {
+  std::size_t width = 0;
+  for (const auto& [label, value] : section.rows) width = std::max(width, label.size());
+  std::string text;
+  for (const auto& [label, value] : section.rows) {
+    text += fmt::format("{}{}  {}\n", indent,
+                        styled(fmt::format("{:{}}", printable(label), width), Tone::faint),
+                        printable(value));
+  }
+  return text;
+}
+
+std::string details_text(const Report& report, std::size_t count) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(count, report.entries.size()); ++i) {
+    const Details details = entry_details(report.entries[i], report.roofs);
+    text +=
+        fmt::format("#{} {}\n{}\n", i + 1, printable(details.title), printable(details.summary));
+    for (const auto& section : details.sections)
+      text += fmt::format("  {}\n{}", section.title, rows_text(section, "    "));
+    text += "\n";
+  }
+  return text;
+}
+
+std::string top_rows(Table table, std::size_t most) {
+  const std::size_t rest = table.rows - std::min(table.rows, most);
+  table.rows -= rest;
+  if (table.rows == 0) return "";
+  return render(table) +
+         (rest == 0
+              ? ""
+              : styled(fmt::format("… and {} more, which --top shows", rest), Tone::faint) + "\n") +
+         "\n";
+}
+
+std::string program_text(const Report& report, std::size_t top) {
+  std::string text = rows_text(overview(report), "") + "\n" + top_rows(kernel_table(report), top);
+  for (const TallyList& list : kTallyLists) {
+    if (report.summary)
+      text += top_rows(tally_table(list.subject, *report.summary.*list.tallies), (top + 1) / 2);
+  }
+  for (const Advice& advice : report.advice) {
+    text +=
+        fmt::format("{} {}. {}.\n  {}\n  {}\n\n", styled("▶", Tone::good), printable(advice.title),
+                    saving_text(advice), printable(advice.evidence), printable(advice.suggestion));
+  }
+  return text;
+}
+
 std::string footer(const Report& report) {
   std::string text = run_title(report);
   if (report.started_at) text += ", " + local_time(*report.started_at);
@@ -59,13 +110,15 @@ std::string footer(const Report& report) {
 
 }  // namespace
 
-std::string report_text(const Report& report, bool all_roofs) {
+std::string report_text(const Report& report, const Layout& layout) {
+  if (report.program)
+    return program_text(report, layout.top) + details_text(report, layout.details) + footer(report);
   std::string text;
-  if (all_roofs || report.entries.empty()) text += roofs_text(report.roofs);
+  if (layout.all_roofs || report.entries.empty()) text += roofs_text(report.roofs);
   if (!report.entries.empty()) {
     text += render(entry_table(report, std::nullopt)) + "\n" + remarks(report);
   }
-  return text + footer(report);
+  return text + details_text(report, layout.details) + footer(report);
 }
 
 std::string machine_text(const Machine& machine) {

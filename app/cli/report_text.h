@@ -7,8 +7,13 @@
 
 namespace rafter::cli {
 
-// Without `all_roofs`, only a report with no entries shows its roofs.
-std::string report_text(const Report& report, bool all_roofs);
+struct Layout {
+  bool all_roofs = false;   // Otherwise only a report of nothing else shows its roofs.
+  std::size_t top = 20;     // The most rows of each of a program's tables.
+  std::size_t details = 0;  // How many entries, from the first, are described in full.
+};
+
+std::string report_text(const Report& report, const Layout& layout);
 std::string machine_text(const Machine& machine);
 
 }  // namespace rafter::cli

@@ -64,8 +64,8 @@ std::uint64_t Context::resident_blocks(CUfunction function, unsigned threads) co
 
 double Context::time_ns(const Launch& launch, std::uint64_t calls, bool held) {
   const Driver& cu = driver();
-  const Launch hold =
-      make_launch(function(kTimingImage, "hold"), 1, 1, &shared_->released, kHoldTimeoutNs);
+  const Launch hold = make_launch(function(kTimingImage, "rafter_timing_hold"), 1, 1,
+                                  &shared_->released, kHoldTimeoutNs);
   shared_->clock_hz = 0;
   double total_ns = 0;
   for (std::uint64_t done = 0; done < calls; done += kMostHeldCalls) {
@@ -85,7 +85,8 @@ double Context::time_ns(const Launch& launch, std::uint64_t calls, bool held) {
 
 double Context::clock_hz() {
   if (shared_->clock_hz > 0) return shared_->clock_hz;
-  make_launch(function(kTimingImage, "measure_clock"), 1, 1, &shared_->clock_hz, kClockSpanNs)();
+  make_launch(function(kTimingImage, "rafter_timing_clock"), 1, 1, &shared_->clock_hz,
+              kClockSpanNs)();
   check(driver().cuStreamSynchronize(nullptr));
   return shared_->clock_hz;
 }

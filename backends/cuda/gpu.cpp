@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/cuda/uuid.h"
+
 namespace rafter::cuda {
 namespace {
 
@@ -27,11 +29,7 @@ Gpu inspect(int ordinal) {
 
   CUuuid uuid{};
   check(cu.cuDeviceGetUuid(&uuid, gpu.handle));
-  gpu.uuid = "GPU";
-  for (int i = 0; i < 16; ++i) {
-    const bool dash = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-    gpu.uuid += fmt::format("{}{:02x}", dash ? "-" : "", static_cast<unsigned char>(uuid.bytes[i]));
-  }
+  gpu.uuid = uuid_text(uuid);
 
   gpu.capability = (10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
                    attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

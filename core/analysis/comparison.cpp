@@ -22,7 +22,10 @@ auto contestant(const Entry& entry) {
 
 std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen) {
   std::map<decltype(contest(entries[0])), std::vector<std::size_t>> groups;
-  for (std::size_t i = 0; i < entries.size(); ++i) groups[contest(entries[i])].push_back(i);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    // A program's kernels do different work, so they are no rivals.
+    if (!entries[i].launches) groups[contest(entries[i])].push_back(i);
+  }
 
   const auto latency = [&](std::size_t i) { return entries[i].latency_ns.value_or(0); };
   std::vector<Standing> standings(entries.size());

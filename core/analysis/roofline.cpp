@@ -11,6 +11,8 @@
 namespace rafter {
 namespace {
 
+constexpr double kFarFromEveryRoof = 0.4;
+
 std::optional<double> per_second(const Entry& entry, std::optional<double> work) {
   if (entry.status != Status::ok || !work || !(entry.latency_ns > 0.0)) return std::nullopt;
   return *work / entry.latency_ns.value() * 1e9;
@@ -41,7 +43,48 @@ double pattern_bandwidth(const Entry& entry, const Roof& level, std::span<const 
   return own == roofs.end() ? level.value : own->value;
 }
 
+// Each of these two sets the placement's memory side, and gives the share of the bandwidth of the
+// entry's own pattern. For bytes that the code asks for, the level is the one that its data fits
+// in.
+std::optional<double> find_home(const Entry& entry, std::span<const Roof> roofs,
+                                Placement& placement) {
+  const auto rate = per_second(entry, entry.bytes.core);
+  const std::uint64_t bytes = entry.working_set_bytes.value_or(0);
+  const auto levels = homes(entry, roofs);
+  const auto home = std::ranges::find_if(levels, [&](const Roof* level) {
+    return !level->capacity_bytes || bytes <= kPartlyCached * *level->capacity_bytes;
+  });
+  if (!(rate > 0.0) || home == levels.end()) return std::nullopt;
+  placement.memory = *home;
+  if (bytes > (*home)->capacity_bytes.value_or(bytes) && home + 1 != levels.end()) {
+    placement.spill = home[1];
+  }
+  placement.of_memory = *rate / (*home)->value;
+  return *rate / pattern_bandwidth(entry, **home, roofs);
+}
+
+// For counted bytes, it is the one that is nearest to its roof.
+std::optional<double> find_busiest_level(const Entry& entry, std::span<const Roof> roofs,
+                                         Placement& placement) {
+  for (const Roof* level : top_roofs(roofs)) {
+    const auto rate = per_second(entry, bytes_at(entry, level->name));
+    if (!rate || !serves(*level, entry, RoofKind::memory) ||
+        *rate / level->value < placement.of_memory)
+      continue;
+    placement.memory = level;
+    placement.of_memory = *rate / level->value;
+  }
+  return placement.memory == nullptr ? std::nullopt : std::optional(placement.of_memory);
+}
+
 }  // namespace
+
+std::optional<double> bytes_at(const Entry& entry, std::string_view level) {
+  if (level == "l1") return entry.bytes.l1;
+  if (level == "l2") return entry.bytes.l2;
+  if (level == "l3") return entry.bytes.l3;
+  return level == "dram" ? entry.bytes.dram : std::nullopt;
+}
 
 std::optional<double> flops_per_second(const Entry& entry) {
   return per_second(entry, entry.flops);
@@ -79,28 +122,18 @@ const Roof* compute_roof(const Entry& entry, std::span<const Roof> roofs) {
 
 std::optional<Placement> place(const Entry& entry, std::span<const Roof> roofs) {
   const auto flop_rate = flops_per_second(entry);
-  const auto byte_rate = bytes_per_second(entry);
   Placement placement{.compute = compute_roof(entry, roofs)};
-  if (!flop_rate || !(byte_rate > 0.0) || placement.compute == nullptr) return std::nullopt;
+  if (!flop_rate || (placement.compute == nullptr && *flop_rate > 0)) return std::nullopt;
+  const auto pattern_share = entry.bytes.dram ? find_busiest_level(entry, roofs, placement)
+                                              : find_home(entry, roofs, placement);
+  if (!pattern_share) return std::nullopt;
 
-  const std::uint64_t bytes = entry.working_set_bytes.value_or(0);
-  const auto levels = homes(entry, roofs);
-  const auto home = std::ranges::find_if(levels, [&](const Roof* level) {
-    return !level->capacity_bytes || bytes <= kPartlyCached * *level->capacity_bytes;
-  });
-  if (home == levels.end()) return std::nullopt;
-  placement.memory = *home;
-  if (bytes > (*home)->capacity_bytes.value_or(bytes) && home + 1 != levels.end()) {
-    placement.spill = home[1];
-  }
-
-  const double of_compute = *flop_rate / placement.compute->value;
-  const double of_memory = byte_rate.value() / placement.memory->value;
-  placement.limit = of_memory > of_compute ? placement.memory : placement.compute;
-  placement.fraction = std::max(of_compute, of_memory);
-  placement.headroom =
-      1 / std::max(of_compute, byte_rate.value() / pattern_bandwidth(entry, **home, roofs));
-  return placement;
+  placement.of_compute = placement.compute == nullptr ? 0 : *flop_rate / placement.compute->value;
+  placement.limit =
+      placement.of_memory >= placement.of_compute ? placement.memory : placement.compute;
+  placement.fraction = std::max(placement.of_compute, placement.of_memory);
+  placement.headroom = 1 / std::max(placement.of_compute, *pattern_share);
+  return placement.fraction > 0 ? std::optional(placement) : std::nullopt;
 }
 
 void set_roof_fraction(Entry& entry, std::span<const Roof> roofs) {
@@ -126,15 +159,18 @@ std::string format_roof_value(const Roof& roof, double value) {
 
 std::string explain(const Entry& entry, const Placement& placement) {
   const bool memory_bound = placement.limit == placement.memory;
+  // Counters show every level, so a kernel that is far from all of them is waiting.
+  const bool waiting = entry.bytes.dram && placement.fraction < kFarFromEveryRoof;
+  const char* bound = memory_bound ? "Memory-bound" : "Compute-bound";
   std::string text =
-      fmt::format("{}-bound: {} is {} of the {} roof.", memory_bound ? "Memory" : "Compute",
+      fmt::format("{}: {} is {} of the {} roof.", waiting ? "Far from every roof" : bound,
                   format_roof_value(*placement.limit, placement.fraction * placement.limit->value),
                   format_percent(placement.fraction), roof_label(*placement.limit));
   if (memory_bound && placement.spill != nullptr) {
     text += fmt::format(" Its data only partly fits in {}, so expect a rate between that and {}.",
                         roof_label(*placement.memory), roof_label(*placement.spill));
   } else if (placement.headroom >= 1.05) {
-    const bool by_pattern = memory_bound && entry.pattern;
+    const bool by_pattern = memory_bound && entry.pattern && !entry.bytes.dram;
     text += fmt::format(
         " {} allows {}× this speed.",
         by_pattern ? fmt::format("The {} pattern", name_of(entry.pattern.value())) : "The roof",
@@ -143,7 +179,9 @@ std::string explain(const Entry& entry, const Placement& placement) {
     text += memory_bound ? " Only moving fewer bytes can make it much faster."
                          : " Only doing fewer operations can make it much faster.";
   }
-  if (placement.fraction > 1) {
+  if (placement.fraction > 1 && entry.bytes.dram) {
+    text += " It is above its roof: its bytes and its time come from different launches.";
+  } else if (placement.fraction > 1) {
     text += entry.cache == Cache::cold ? " It is above its roof: a short cold call ends before its "
                                          "writes reach DRAM, and the roof is a sustained rate."
                                        : " It is above its roof: the machine may have been slower "

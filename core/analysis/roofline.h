@@ -16,16 +16,21 @@ namespace rafter {
 std::optional<double> flops_per_second(const Entry& entry);
 std::optional<double> bytes_per_second(const Entry& entry);
 
+// What was counted at the level that a memory roof is named after.
+std::optional<double> bytes_at(const Entry& entry, std::string_view level);
+
 // Each memory level's roof, which is its best pattern's, and every compute roof, in their order.
 std::vector<const Roof*> top_roofs(std::span<const Roof> roofs);
 
 // The pointers are into the roofs that place() was given.
 struct Placement {
-  const Roof* compute = nullptr;  // Of the entry's own precision, unit and threads.
-  const Roof* memory = nullptr;   // Of the level that its data lives in.
-  const Roof* spill = nullptr;    // The next level, if the data is only partly cached.
-  const Roof* limit = nullptr;    // The lower of `compute` and `memory` at its intensity.
-  double fraction = 0;            // Of `limit`. Above 1 where the entry beats its roof.
+  const Roof* compute =
+      nullptr;                   // Of its own precision, unit and threads. Null if it has no FLOPs.
+  const Roof* memory = nullptr;  // Of the level that its data lives in, or the busiest counted one.
+  const Roof* spill = nullptr;   // The next level, if the data is only partly cached.
+  const Roof* limit = nullptr;   // The lower of `compute` and `memory` at its intensity.
+  double of_compute = 0, of_memory = 0;  // The shares of those two roofs that it reaches.
+  double fraction = 0;                   // Of `limit`. Above 1 where the entry beats its roof.
   // How many times faster it could be, by its own access pattern where that is known.
   double headroom = 0;
 };

@@ -5,7 +5,7 @@
 
 namespace rafter {
 
-// The visible part of a logarithmic axis, as powers of ten.
+// The visible part of an axis: powers of ten on a logarithmic one, for which its functions are.
 struct Span {
   double low = 0, high = 1;
 
@@ -23,5 +23,13 @@ struct Tick {
 
 // Ticks at round values, of which at least two and about `most_labels` at most have labels.
 std::vector<Tick> log_ticks(Span span, int most_labels);
+
+// Ticks at round times, with `position` in nanoseconds. Far from 0, all but the first are labelled
+// by their distance from it.
+struct TimeTick {
+  double position;
+  std::string label;
+};
+std::vector<TimeTick> time_ticks(Span span_ns, int most_labels);
 
 }  // namespace rafter

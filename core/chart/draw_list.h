@@ -48,12 +48,13 @@ struct Line {
   std::optional<Subject> subject;
 };
 
-// Drawn about its centre, on a patch of the background.
+// Drawn about its centre, usually on a patch of the background.
 struct Text {
   std::string text;
   Point centre;
   Rgb colour = 0;
   double radians = 0;  // Clockwise.
+  bool patch = true;
 };
 
 // A regular polygon, a star, or a circle, by `shape`.
@@ -66,11 +67,20 @@ struct Mark {
   std::optional<Subject> subject;
 };
 
+// A filled rectangle. On a timeline it stands for `count` events of a track, from `first`.
+struct Box {
+  Bounds bounds;
+  Rgb colour = 0;
+  std::size_t track = 0, first = 0, count = 0;
+  std::uint32_t label = 0;  // Of the one that gives it its colour.
+};
+
 struct DrawList {
   Bounds plot;
   Rgb background = 0;
   // In the order of painting.
   std::vector<Line> lines;
+  std::vector<Box> boxes;
   std::vector<Text> texts;
   std::vector<Mark> marks;
 };

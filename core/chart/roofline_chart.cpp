@@ -9,6 +9,8 @@
 
 #include "core/analysis/roofline.h"
 #include "core/chart/labels.h"
+#include "core/chart/selection.h"
+#include "core/model/kernel_name.h"
 #include "core/model/units.h"
 
 namespace rafter {
@@ -16,13 +18,21 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kMarkRadius = 5;
+constexpr std::size_t kEdgeShape = 8;  // It points left.
+constexpr double kLeastFittedShare = 0.004;
 // With more points than this, the legend has to do.
 constexpr std::size_t kMostLabelledPoints = 16;
+constexpr std::size_t kMostLabelledKernels = 10;
+constexpr std::size_t kLongestLabel = 28;
 
 // An entry's place, as powers of ten.
 struct Dot {
   std::size_t index;
   Point at;
+  // With no FLOPs it has only a bandwidth, which is `at.y` at an intensity of 1. It is drawn at the
+  // left edge, as far below the memory roofs as it would be anywhere.
+  bool bandwidth_only = false;
+  std::optional<double> time_share;
 };
 
 // A roof as the line y = slope x + offset, in powers of ten, as far as its ridge.
@@ -36,10 +46,12 @@ std::vector<Dot> find_dots(const Report& report, const RooflineView& view) {
   std::vector<Dot> dots;
   for (std::size_t i = 0; i < report.entries.size(); ++i) {
     const Entry& entry = report.entries[i];
-    const Point at{std::log10(entry.intensity.value_or(0)),
-                   std::log10(flops_per_second(entry).value_or(0))};
+    const bool bandwidth_only = entry.flops == 0.0 && entry.launches;
+    const Point at = bandwidth_only ? Point{0, std::log10(bytes_per_second(entry).value_or(0))}
+                                    : Point{std::log10(entry.intensity.value_or(0)),
+                                            std::log10(flops_per_second(entry).value_or(0))};
     if (std::isfinite(at.x + at.y) && (!view.only || same_resources(entry, *view.only)))
-      dots.push_back({i, at});
+      dots.push_back({i, at, bandwidth_only, entry.time_share});
   }
   return dots;
 }
@@ -71,6 +83,8 @@ Viewport fit(const std::vector<Ray>& rays, const std::vector<Dot>& dots) {
       span = {std::min(span.low, value - below), std::max(span.high, value + above)};
   };
   for (const Dot& dot : dots) {
+    // A program's smallest kernels can be anywhere, and would crowd the rest into a corner.
+    if (dot.bandwidth_only || dot.time_share.value_or(1) < kLeastFittedShare) continue;
     hold(view.x, dot.at.x, 0.4, 1);
     hold(view.y, dot.at.y, 0.25, 0.25);
   }
@@ -164,6 +178,10 @@ class Layout {
             {add(backend), palette_->faint_text, shape(backend), kMarkRadius - 0.5});
       }
     }
+    if (std::ranges::any_of(dots_, &Dot::bandwidth_only)) {
+      list_.marks.push_back({add("no FLOPs: placed by bandwidth"), palette_->faint_text, kEdgeShape,
+                             kMarkRadius - 0.5});
+    }
     return y;
   }
 
@@ -247,6 +265,7 @@ class Layout {
     std::map<decltype(series(Entry())), Point> last;
     for (const Dot& dot : dots_) {
       const Entry& entry = report_->entries[dot.index];
+      if (entry.launches) continue;
       const auto [previous, first] = last.try_emplace(series(entry), dot.at);
       auto line = first ? std::nullopt : clip(std::exchange(previous->second, dot.at), dot.at);
       if (line) list_.lines.push_back({line->from, line->to, colour(entry), 1, true});
@@ -254,12 +273,18 @@ class Layout {
   }
 
   void draw_dots() {
+    const std::vector<bool> selected = selected_entries(*report_, selection_);
     for (const Dot& dot : dots_) {
       const Entry& entry = report_->entries[dot.index];
       const Subject subject{Subject::Kind::entry, dot.index};
-      if (!list_.plot.contains(pixel(dot.at))) continue;
-      list_.marks.push_back({pixel(dot.at), colour(entry), shape(entry.backend), kMarkRadius,
-                             subject == selection_, subject});
+      const double edge = viewport_.x.low + (0.015 * viewport_.x.length());
+      const Point centre = pixel(dot.bandwidth_only ? Point{edge, edge + dot.at.y} : dot.at);
+      if (!list_.plot.contains(centre)) continue;
+      const double radius =
+          dot.time_share ? std::min(2.5 + (18 * std::sqrt(*dot.time_share)), 10.0) : kMarkRadius;
+      list_.marks.push_back({centre, colour(entry),
+                             dot.bandwidth_only ? kEdgeShape : shape(entry.backend), radius,
+                             selected[dot.index], subject});
     }
     std::ranges::stable_partition(list_.marks, [](const Mark& mark) { return !mark.ringed; });
   }
@@ -276,10 +301,18 @@ class Layout {
     const bool one_kernel = std::ranges::all_of(dots_, [&](const Dot& dot) {
       return report_->entries[dot.index].name == report_->entries[dots_[0].index].name;
     });
-    for (const Mark& mark : list_.marks) {
-      if (!mark.subject || (dots_.size() > kMostLabelledPoints && !mark.ringed)) continue;
-      const Entry& entry = report_->entries[mark.subject->index];
-      placer.beside(mark, one_kernel && backends_.size() > 1 ? entry.backend : entry.name);
+    for (const bool chosen : {true, false}) {
+      for (const Mark& mark : list_.marks) {
+        if (!mark.subject || (mark.subject == selection_) != chosen) continue;
+        const Entry& entry = report_->entries[mark.subject->index];
+        // A program's entries come longest first.
+        const bool few = entry.launches ? mark.subject->index < kMostLabelledKernels
+                                        : dots_.size() <= kMostLabelledPoints;
+        if (chosen || few)
+          placer.beside(mark, one_kernel && backends_.size() > 1
+                                  ? entry.backend
+                                  : short_name(entry.name, kLongestLabel));
+      }
     }
   }
 

@@ -15,6 +15,7 @@
 #include "core/formats/rafter_report/report_json.h"
 #include "core/history/schema.h"
 #include "core/model/error.h"
+#include "core/model/hash.h"
 #include "core/model/host.h"
 #include "core/model/quantity.h"
 
@@ -91,7 +92,24 @@ void load_parts(SQLite::Database& database, std::int64_t run, const char* kind,
   while (query.executeStep()) parts.push_back(part_from_json<Part>(query.getColumn(0).getText()));
 }
 
+template <class Part>
+std::vector<Part> as_list(const std::optional<Part>& part) {
+  return part ? std::vector{*part} : std::vector<Part>();
+}
+
+template <class Part>
+void load_parts(SQLite::Database& database, std::int64_t run, const char* kind,
+                std::optional<Part>& part) {
+  std::vector<Part> parts;
+  load_parts(database, run, kind, parts);
+  if (!parts.empty()) part = std::move(parts.front());
+}
+
 }  // namespace
+
+std::filesystem::path History::timeline_path(const std::string& uuid) const {
+  return path_.parent_path() / "timelines" / (hash_text(uuid) + ".json");
+}
 
 std::filesystem::path History::default_path() { return data_folder() / "history.sqlite"; }
 
@@ -108,7 +126,18 @@ History::History(std::function<bool()> hurry) : path_(default_path()), hurry_(st
 History::~History() = default;
 
 void History::store(Report& report) {
+  if (report.timeline && !report.uuid) {
+    Report head = report;
+    head.timeline = {};
+    store(head);
+    std::tie(report.run, report.uuid) = std::tie(head.run, head.uuid);
+  }
   naming_file(path_, [&] {
+    // It is written once, outside the lock, and before the part that says that it is there.
+    if (report.timeline && !std::filesystem::exists(timeline_path(*report.uuid))) {
+      std::filesystem::create_directories(timeline_path(*report.uuid).parent_path());
+      write_file(timeline_path(*report.uuid), part_to_json(*report.timeline));
+    }
     WriteTransaction transaction(*database_);
     SQLite::Statement put(
         *database_,
@@ -131,6 +160,13 @@ void History::store(Report& report) {
     store_parts(*database_, run, "roof", report.roofs, false);
     store_parts(*database_, run, "entry", report.entries, report.state == RunState::running);
     store_parts(*database_, run, "finding", report.findings, true);
+    store_parts(*database_, run, "program", as_list(report.program), false);
+    store_parts(*database_, run, "summary", as_list(report.summary), true);
+    store_parts(*database_, run, "advice", report.advice, true);
+    if (report.timeline) {
+      database_->exec(
+          fmt::format("INSERT OR IGNORE INTO parts VALUES ({}, 'timeline', 0, 'null')", run));
+    }
     transaction.commit();
     report.run = run;
     report.uuid = uuid;
@@ -164,7 +200,8 @@ std::vector<RunSummary> History::list(std::int64_t limit) const {
   });
 }
 
-Report History::load(std::int64_t run) const {
+Report History::load(std::int64_t run, bool with_timeline) const {
+  bool has_timeline = false;
   auto found = naming_file(path_, [&]() -> std::optional<Report> {
     // While this statement is open, so is one snapshot of the run and its parts.
     SQLite::Statement query(*database_, "SELECT * FROM runs WHERE id = ?");
@@ -181,11 +218,30 @@ Report History::load(std::int64_t run) const {
     load_parts(*database_, run, "roof", report.roofs);
     load_parts(*database_, run, "entry", report.entries);
     load_parts(*database_, run, "finding", report.findings);
+    load_parts(*database_, run, "program", report.program);
+    load_parts(*database_, run, "summary", report.summary);
+    load_parts(*database_, run, "advice", report.advice);
+    has_timeline = database_
+                       ->execAndGet(fmt::format(
+                           "SELECT count(*) FROM parts WHERE run = {} AND kind = 'timeline'", run))
+                       .getInt() > 0;
+    require_linked(report);
     return report;
   });
   if (!found) {
     throw Error(Fault::usage, fmt::format("there is no run {} in the history", run),
                 "`rafter history` lists the runs.");
+  }
+  try {
+    if (has_timeline && with_timeline) {
+      found->timeline = SharedTimeline(
+          part_from_json<Timeline>(read_file(timeline_path(*found->uuid), kMaxReportBytes)));
+      require_linked(*found);
+    }
+  } catch (const Error& error) {
+    found->timeline = {};
+    found->findings.push_back(
+        {Severity::warning, fmt::format("this run's timeline is lost: {}", error.what())});
   }
   return std::move(*found);
 }
@@ -194,10 +250,10 @@ bool is_run_number(const std::string& name) {
   return !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
 }
 
-Report open_run_or_file(const std::string& name) {
+Report open_run_or_file(const std::string& name, bool with_timeline) {
   if (!is_run_number(name)) return load_report(name == "-" ? "/dev/stdin" : name);
   const auto run = parse_integer(name, 0, std::numeric_limits<std::int64_t>::max());
-  return History().load(static_cast<std::int64_t>(run));
+  return History().load(static_cast<std::int64_t>(run), with_timeline);
 }
 
 }  // namespace rafter

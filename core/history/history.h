@@ -51,9 +51,11 @@ class History {
 
   // Newest first. A run whose process on this host has died is listed as partial.
   [[nodiscard]] std::vector<RunSummary> list(std::int64_t limit) const;
-  [[nodiscard]] Report load(std::int64_t run) const;
+  [[nodiscard]] Report load(std::int64_t run, bool with_timeline = true) const;
 
  private:
+  [[nodiscard]] std::filesystem::path timeline_path(const std::string& uuid) const;
+
   std::filesystem::path path_;
   std::function<bool()> hurry_;
   std::unique_ptr<SQLite::Database> database_;
@@ -61,7 +63,8 @@ class History {
 
 bool is_run_number(const std::string& name);
 
-// A run's number in the default history, or else the path of a saved report.
-Report open_run_or_file(const std::string& name);
+// A run's number in the default history, or else the path of a saved report. A stored timeline
+// takes a while to read, so it can be left out.
+Report open_run_or_file(const std::string& name, bool with_timeline = true);
 
 }  // namespace rafter

@@ -76,6 +76,10 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
 
   const Kernel& kernel = workload.kernel();
   const Timed first = run_timed(kernel, 1);
+  if (job.only_call) {
+    if (entry.cache == Cache::hot) run_timed(kernel, EntryJob::kFurtherCalls);
+    return entry;
+  }
   const Verdict verdict = verify(workload, problem);
   entry.max_rel_error = verdict.max_rel_error;
   entry.tolerance = problem.tolerance;

@@ -8,9 +8,13 @@ namespace rafter {
 
 // One catalogue variant to check and time.
 struct EntryJob {
+  // After the replay of the first, source lines and the traffic with hot caches each take a call.
+  static constexpr int kFurtherCalls = 12;
+
   SessionConfig config;
   Variant variant;
-  Entry entry;  // Its op, dtype, size and cache say what to run.
+  Entry entry;             // Its op, dtype, size and cache say what to run.
+  bool only_call = false;  // A collector is watching, so it is neither checked nor timed.
 };
 
 // The job's entry with its check and its times. A wrong result is not timed.

@@ -8,10 +8,12 @@
 namespace rafter {
 namespace {
 
-std::vector<double> sorted(std::span<const double> values) {
+// The values that would be at two positions, `low` up to `high`, if all were sorted.
+Interval order_statistics(std::span<const double> values, std::ptrdiff_t low, std::ptrdiff_t high) {
   std::vector<double> copy(values.begin(), values.end());
-  std::ranges::sort(copy);
-  return copy;
+  std::nth_element(copy.begin(), copy.begin() + high, copy.end());
+  std::nth_element(copy.begin(), copy.begin() + low, copy.begin() + high);
+  return {copy[low], copy[high]};
 }
 
 // The most values that can be dropped from each end while the rest still covers the median with
@@ -32,15 +34,16 @@ std::optional<std::size_t> droppable(std::size_t count) {
 }  // namespace
 
 double median(std::span<const double> values) {
-  const auto order = sorted(values);
-  return (order[(order.size() - 1) / 2] + order[order.size() / 2]) / 2;
+  const auto [low, high] =
+      order_statistics(values, (std::ssize(values) - 1) / 2, std::ssize(values) / 2);
+  return (low + high) / 2;
 }
 
 std::optional<Interval> median_interval(std::span<const double> values) {
   const auto dropped = droppable(values.size());
   if (!dropped) return std::nullopt;
-  const auto order = sorted(values);
-  return Interval{order[*dropped], order[order.size() - 1 - *dropped]};
+  const auto low = static_cast<std::ptrdiff_t>(*dropped);
+  return order_statistics(values, low, std::ssize(values) - 1 - low);
 }
 
 }  // namespace rafter

@@ -27,6 +27,35 @@ struct Traffic {
   bool operator==(const Traffic&) const = default;
 };
 
+// How a GPU kernel is launched, and how much of a multiprocessor that can fill.
+struct KernelLaunch {
+  Shape grid, block;
+  std::optional<std::uint32_t> registers;  // For each thread, as is the local memory.
+  std::optional<std::uint64_t> static_shared_bytes, dynamic_shared_bytes, local_bytes;
+  std::optional<double> waves;  // The grid, over the blocks that the device can hold at once.
+  std::optional<double> theoretical_occupancy;
+  std::optional<std::string> occupancy_limit;
+  std::optional<bool> debug_build;
+
+  bool operator==(const KernelLaunch&) const = default;
+};
+
+struct Metric {
+  double value = 0;
+  std::string unit, origin;
+  bool requested = false;  // By name. The others are what Rafter's own figures come from.
+
+  bool operator==(const Metric&) const = default;
+};
+
+struct SourceLine {
+  std::string file;
+  std::uint32_t line = 0;
+  double share = 0;  // Of the kernel's samples.
+
+  bool operator==(const SourceLine&) const = default;
+};
+
 // One kernel at one size on one backend. An unset figure is unknown.
 struct Entry {
   std::string name;
@@ -70,6 +99,16 @@ struct Entry {
 
   std::optional<std::string> roof_backend;  // Whose compute roofs apply, if not `backend`'s.
   std::optional<double> roof_fraction;
+
+  // In a profiled program.
+  std::optional<std::uint32_t> process, rank;
+  std::optional<std::uint64_t> launches;  // Of which `iterations` were timed.
+  std::optional<double> time_share;       // Of all kernels' time.
+  std::optional<double> latency_min_ns, latency_max_ns, latency_deviation_ns;
+
+  std::optional<KernelLaunch> launch;
+  std::map<std::string, Metric> metrics;
+  std::vector<SourceLine> hot_lines;  // The hottest first.
 
   bool operator==(const Entry&) const = default;
 };

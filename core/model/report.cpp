@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <cstring>
 #include <ctime>
 
 namespace rafter {
@@ -21,6 +22,14 @@ std::size_t put_roof(std::vector<Roof>& roofs, const Roof& roof) {
     *found = roof;
   }
   return position;
+}
+
+std::string describe_exit(const Program& program) {
+  if (program.signal)
+    return fmt::format("was ended by signal {} ({})", *program.signal,
+                       strsignal(static_cast<int>(*program.signal)));
+  return program.exit_code ? fmt::format("exited with status {}", *program.exit_code)
+                           : "was still running";
 }
 
 std::string timestamp_now() {

@@ -8,6 +8,7 @@
 #include "core/model/entry.h"
 #include "core/model/enum_names.h"
 #include "core/model/error.h"
+#include "core/model/profile.h"
 #include "core/model/roof.h"
 
 namespace rafter {
@@ -43,11 +44,20 @@ struct Report {
   std::vector<Entry> entries;
   std::vector<Finding> findings;
 
+  // Of a profiled program.
+  std::optional<Program> program;
+  std::optional<Summary> summary;
+  std::vector<Advice> advice;  // What could save most comes first.
+  SharedTimeline timeline;
+
   bool operator==(const Report&) const = default;
 };
 
 // Adds a roof, or replaces an earlier measurement of the same one. Returns its position.
 std::size_t put_roof(std::vector<Roof>& roofs, const Roof& roof);
+
+// "exited with status 3", "was ended by signal 11 (Segmentation fault)", "was still running".
+std::string describe_exit(const Program& program);
 
 // The present, as reports write it: ISO 8601 in UTC.
 std::string timestamp_now();

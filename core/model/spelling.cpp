@@ -32,9 +32,11 @@ void require_known(std::string_view what, std::string_view name,
   if (std::ranges::find(valid, name) != valid.end()) return;
   const auto nearest = std::ranges::min_element(
       valid, {}, [&](const std::string& candidate) { return edit_distance(name, candidate); });
-  throw Error(
-      Fault::usage, fmt::format("there is no {} '{}'", what, name),
-      fmt::format("Did you mean '{}'? The choices are {}.", *nearest, fmt::join(valid, ", ")));
+  constexpr std::size_t kMostListed = 40;
+  std::string remedy = fmt::format("Did you mean '{}'?", *nearest);
+  if (valid.size() <= kMostListed)
+    remedy += fmt::format(" The choices are {}.", fmt::join(valid, ", "));
+  throw Error(Fault::usage, fmt::format("there is no {} '{}'", what, name), remedy);
 }
 
 }  // namespace rafter

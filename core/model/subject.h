@@ -7,7 +7,7 @@ namespace rafter {
 
 // A part of a report, by its position there.
 struct Subject {
-  enum class Kind : std::uint8_t { entry, roof };
+  enum class Kind : std::uint8_t { entry, roof, advice, label };  // Labels are the timeline's.
   Kind kind = Kind::entry;
   std::size_t index = 0;
 

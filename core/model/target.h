@@ -8,9 +8,20 @@
 
 namespace rafter {
 
-enum class TargetKind : std::uint8_t { roofline, compare, scalar, simd, parallel, kernel, cublas };
+enum class TargetKind : std::uint8_t {
+  roofline,
+  compare,
+  scalar,
+  simd,
+  parallel,
+  kernel,
+  cublas,
+  binary,
+  python
+};
 constexpr auto enum_names(TargetKind) {
-  return name_list("roofline", "compare", "scalar", "simd", "parallel", "kernel", "cublas");
+  return name_list("roofline", "compare", "scalar", "simd", "parallel", "kernel", "cublas",
+                   "binary", "python");
 }
 
 // What a parameter means. Its flag can differ from one kind of target to another.
@@ -27,10 +38,27 @@ enum class Parameter : std::uint8_t {
   timeout,
   refresh,
   note,
+  program,
+  arguments,
+  directory,
+  kernel_filter,
+  start_on,
+  delay,
+  duration,
+  launch_skip,
+  launch_count,
+  trace,
+  no_counters,
+  roofline,
+  deep,
+  metrics,
+  replay,
 };
 constexpr auto enum_names(Parameter) {
   return name_list("kernels", "size", "backends", "reference", "arch", "threads", "dtype", "device",
-                   "cache", "timeout", "refresh", "note");
+                   "cache", "timeout", "refresh", "note", "program", "arguments", "directory",
+                   "kernel_filter", "start_on", "delay", "duration", "launch_skip", "launch_count",
+                   "trace", "no_counters", "roofline", "deep", "metrics", "replay");
 }
 
 // What to measure, in the user's own words. A parameter that is absent has its default.

@@ -23,13 +23,13 @@ struct Header {
 // No message comes near this, so a longer one is a corrupt stream.
 constexpr std::uint32_t kMostFrameBytes = 64 << 20;
 
+}  // namespace
+
 std::pair<Descriptor, Descriptor> make_pipe() {
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC), "create a pipe");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
-
-}  // namespace
 
 std::pair<Channel, Channel> Channel::pair() {
   auto [in_a, out_b] = make_pipe();
@@ -70,17 +70,18 @@ std::size_t Channel::whole_frame_bytes() const {
   return received_.size() >= bytes ? bytes : 0;
 }
 
-Channel::Wait Channel::wait(double deadline_ns, int interrupt_fd) {
+Channel::Wait Channel::wait(double deadline_ns, std::initializer_list<pollfd> interruptions) {
+  std::vector<pollfd> fds{readable(in_.get())};
+  fds.insert(fds.end(), interruptions);
   while (whole_frame_bytes() == 0) {
     const double left_ms = std::ceil((deadline_ns - now_ns()) / 1e6);
-    std::array<pollfd, 2> fds{{{in_.get(), POLLIN, 0}, {interrupt_fd, POLLIN, 0}}};
     const int ready = poll(fds.data(), fds.size(), static_cast<int>(std::clamp(left_ms, 0.0, 1e9)));
     if (ready < 0 && errno == EINTR) continue;
     checked(ready, "wait for the worker");
-    if (fds[1].revents != 0) return Wait::interrupted;
+    if (ready > (fds[0].revents != 0 ? 1 : 0)) return Wait::interrupted;
     if (ready == 0 && left_ms <= 0) return Wait::timed_out;
     if (ready == 0) continue;
-    std::array<char, 1 << 14> chunk{};
+    std::array<char, 1 << 16> chunk;
     const ssize_t count = read(in_.get(), chunk.data(), chunk.size());
     if (count == 0 || (count < 0 && errno != EINTR)) return Wait::closed;
     received_.append(chunk.data(), std::max<ssize_t>(count, 0));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -11,6 +13,13 @@
 namespace rafter {
 
 inline constexpr double kNoDeadline = std::numeric_limits<double>::infinity();
+
+// Things to wait for. A descriptor of -1 never happens.
+inline pollfd readable(int fd) { return {fd, POLLIN, 0}; }
+inline pollfd hung_up(int fd) { return {fd, POLLRDHUP, 0}; }
+
+// The end to read, and the end to write.
+std::pair<Descriptor, Descriptor> make_pipe();
 
 // Messages over any byte stream. A frame is "RFTR", the protocol version and the length, each of
 // four bytes, little-endian, then the message as JSON.
@@ -28,8 +37,8 @@ class Channel {
   // Whether a message of up to 4 KiB can be sent without waiting for the reader.
   [[nodiscard]] bool has_room() const;
 
-  // Waits until now_ns() reaches the deadline, or until `interrupt_fd`, if given, is readable.
-  Wait wait(double deadline_ns, int interrupt_fd = -1);
+  // Waits until now_ns() reaches the deadline, or until one of the interruptions happens.
+  Wait wait(double deadline_ns, std::initializer_list<pollfd> interruptions = {});
   // The message that wait() announced.
   Message take();
 

@@ -1,5 +1,6 @@
 #include "core/run/client.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
@@ -10,6 +11,7 @@
 #include <optional>
 
 #include "core/analysis/roofline.h"
+#include "core/formats/rafter_report/report_json.h"
 #include "core/history/history.h"
 #include "core/measure/clock.h"
 #include "core/run/channel.h"
@@ -25,12 +27,13 @@ constexpr double kGraceNs = 800e6;
 
 volatile std::sig_atomic_t caught_signal = SIGINT;
 
-pid_t spawn_worker(const Channel& end) {
+pid_t spawn_worker(const Channel& end, const std::vector<int>& inherited) {
   std::string path = executable_folder() / "rafter-worker";
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, end.input_fd(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, end.output_fd(), STDOUT_FILENO);
+  for (const int fd : inherited) posix_spawn_file_actions_adddup2(&actions, fd, fd);
   // In a session of its own, Ctrl-C reaches only the client, which then stops it in good order.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -49,26 +52,39 @@ pid_t spawn_worker(const Channel& end) {
 
 // Sends a new worker one request, and passes on its answers. False if it was stopped first.
 bool ask_worker(const Message& request, const std::function<void(Message)>& answer,
-                const Stop& stop) {
+                const Signal& stop, const Signal* toggle = nullptr) {
   auto [channel, far_end] = Channel::pair();
-  Process worker(spawn_worker(Channel(std::move(far_end))));
+  const auto* run = std::get_if<Run>(&request);
+  Process worker(spawn_worker(Channel(std::move(far_end)),
+                              run != nullptr ? run->streams : std::vector<int>()));
   channel.send(request);
 
   bool done = false;
+  bool has_program = false;
+  bool interrupted = false;
   std::optional<Failure> failure;
   double deadline_ns = kNoDeadline;
   while (true) {
     const bool leaving = deadline_ns != kNoDeadline;
-    const auto wait = channel.wait(deadline_ns, leaving ? -1 : stop.fd());
+    const auto wait =
+        channel.wait(deadline_ns, {readable(leaving || interrupted ? -1 : stop.fd()),
+                                   readable(has_program && toggle != nullptr ? toggle->fd() : -1)});
     if (wait == Channel::Wait::closed || wait == Channel::Wait::timed_out) break;
     if (wait == Channel::Wait::message) {
       Message message = channel.take();
       done = std::holds_alternative<Done>(message);
+      has_program |= std::holds_alternative<Program>(message);
       if (auto* refusal = std::get_if<Failure>(&message)) failure = std::move(*refusal);
       if (!done && !failure) {
         answer(std::move(message));
         continue;
       }
+    } else if (has_program) {
+      // The worker ends the program within seconds, and still has its report to send.
+      const bool toggled = toggle != nullptr && toggle->take();
+      interrupted |= !toggled;
+      toggled ? channel.send(ToggleCapture{}) : channel.send(Interrupt{});
+      continue;
     }
     channel.close_output();
     if (!leaving) deadline_ns = now_ns() + kGraceNs;
@@ -81,7 +97,7 @@ bool ask_worker(const Message& request, const std::function<void(Message)>& answ
 // Builds a run's report, and keeps the history in step with it.
 class Recorder {
  public:
-  Recorder(Report report, const RunListener& listener, const Stop& stop)
+  Recorder(Report report, const RunListener& listener, const Signal& stop)
       : report_(std::move(report)), listener_(&listener), stop_(&stop) {
     store();
     listener.started(report_);
@@ -90,21 +106,29 @@ class Recorder {
   void add(const RunEvent& event) {
     apply(event, report_);
     listener_->event(event);
-    // Roofs arrive by the dozen, and each commit would disturb a probe.
-    const bool due = std::holds_alternative<Roof>(event) ? now_ns() - stored_ns_ > 1e9
-                                                         : !std::holds_alternative<Progress>(event);
     // After one failure, the history gets its next chance at the end.
-    if (history_ && due) store();
+    if (history_ && is_due(event)) store();
+    if (std::holds_alternative<Analysis>(event) && !report_.program.value().has_ended())
+      listener_->ready(report_);
   }
 
   Report finish(RunState state) {
-    report_.state = state;
+    if (report_.state == RunState::running) report_.state = state;
     store();
     if (!history_) add(trouble_);
     return std::move(report_);
   }
 
  private:
+  [[nodiscard]] bool is_due(const RunEvent& event) const {
+    // Roofs arrive by the dozen, and each commit would disturb a probe.
+    if (std::holds_alternative<Roof>(event)) return now_ns() - stored_ns_ > 1e9;
+    // A program's entries and findings all come at once, just before its analysis.
+    if (report_.program)
+      return std::holds_alternative<Analysis>(event) && !report_.program->has_ended();
+    return std::holds_alternative<Entry>(event) || std::holds_alternative<Finding>(event);
+  }
+
   // A history that cannot be written must not cost the user the result.
   void store() {
     try {
@@ -122,7 +146,7 @@ class Recorder {
 
   Report report_;
   const RunListener* listener_;
-  const Stop* stop_;
+  const Signal* stop_;
   std::optional<History> history_;
   double stored_ns_ = 0;
   Finding trouble_;
@@ -130,17 +154,28 @@ class Recorder {
 
 }  // namespace
 
-Stop::Stop() : event_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")) {}
+Signal::Signal() : event_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")) {}
 
-void Stop::request() const { eventfd_write(fd(), 1); }
+void Signal::request() const { eventfd_write(fd(), 1); }
 
-bool Stop::requested() const {
+bool Signal::requested() const {
   pollfd event{fd(), POLLIN, 0};
   return poll(&event, 1, 0) > 0;
 }
 
-const Stop& stop_on_signals() {
-  static const Stop stop;
+bool Signal::take() const {
+  eventfd_t requests = 0;
+  return eventfd_read(fd(), &requests) == 0;
+}
+
+const Signal& toggle_on_signal() {
+  static const Signal toggle;
+  std::signal(SIGUSR1, [](int) { toggle.request(); });
+  return toggle;
+}
+
+const Signal& stop_on_signals() {
+  static const Signal stop;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // Under nohup, SIGHUP stays ignored.
     const auto before = std::signal(number, [](int which) {
@@ -158,7 +193,7 @@ void die_by_signal() {
   std::_Exit(128 + caught_signal);
 }
 
-Machine survey_machine(const Stop& stop) {
+Machine survey_machine(const Signal& stop) {
   Machine machine;
   ask_worker(
       Survey{},
@@ -180,9 +215,17 @@ void apply(const RunEvent& event, Report& report) {
   }
   if (const auto* entry = std::get_if<Entry>(&event)) report.entries.push_back(*entry);
   if (const auto* finding = std::get_if<Finding>(&event)) report.findings.push_back(*finding);
+  if (const auto* program = std::get_if<Program>(&event)) report.program = *program;
+  if (const auto* analysis = std::get_if<Analysis>(&event)) {
+    report.summary = analysis->summary;
+    report.advice = analysis->advice;
+    report.timeline = analysis->timeline;
+    report.state = analysis->whole ? RunState::complete : RunState::partial;
+  }
 }
 
-Report run_target(const Target& target, const RunListener& listener, const Stop& stop) {
+Report run_target(const Target& target, const RunListener& listener, const Signal& stop,
+                  const ProgramControls& controls) {
   const Request request = resolve(target);
   Report blank{.state = RunState::running,
                .started_at = timestamp_now(),
@@ -191,7 +234,13 @@ Report run_target(const Target& target, const RunListener& listener, const Stop&
                .reference = request.reference,
                .rafter_version = RAFTER_VERSION};
   std::optional<Recorder> recorder;
-  const auto record = [&]<class Body>(const Body& body) {
+  std::string timeline;
+  const auto record = [&]<class Body>(Body& body) {
+    if constexpr (std::is_same_v<Body, TimelinePiece>) timeline += body.bytes;
+    if constexpr (std::is_same_v<Body, Analysis>) {
+      if (!timeline.empty())
+        body.timeline = SharedTimeline(part_from_json<Timeline>(std::exchange(timeline, {})));
+    }
     if constexpr (std::is_same_v<Body, Accepted>) {
       recorder.emplace(blank, listener, stop);
     } else if constexpr (std::is_constructible_v<RunEvent, Body>) {
@@ -199,10 +248,20 @@ Report run_target(const Target& target, const RunListener& listener, const Stop&
     }
   };
 
+  // The worker's own standard streams are its pipe, so a program's travel under other numbers.
+  Run run{target};
+  std::vector<Descriptor> copies;
+  for (const int stream : request.program ? controls.streams : std::vector<int>()) {
+    run.streams.push_back(
+        copies
+            .emplace_back(checked(fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+                                  "pass on a standard stream"))
+            .get());
+  }
   bool complete = false;
   try {
-    complete =
-        ask_worker(target, [&](const Message& message) { std::visit(record, message); }, stop);
+    complete = ask_worker(
+        run, [&](Message message) { std::visit(record, message); }, stop, controls.toggle_capture);
   } catch (const Error& error) {
     if (!recorder) throw;
     recorder->add(finding_of(error));

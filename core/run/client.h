@@ -14,28 +14,34 @@
 
 namespace rafter {
 
-// Stops one run or survey, from another thread or a signal handler.
-class Stop {
+// Stops one run or survey, or starts and ends a capture, from another thread or a signal handler.
+class Signal {
  public:
-  Stop();
+  Signal();
   void request() const;
   [[nodiscard]] bool requested() const;
+  // Whether it was requested, which it then no longer is.
+  [[nodiscard]] bool take() const;
   [[nodiscard]] int fd() const { return event_.get(); }
 
  private:
   Descriptor event_;
 };
 
-// From this call on, Ctrl-C and its kin request the Stop that it returns.
-const Stop& stop_on_signals();
+// From this call on, Ctrl-C and its kin request the Signal that it returns.
+const Signal& stop_on_signals();
+
+// The same for SIGUSR1, which starts or ends a capture.
+const Signal& toggle_on_signal();
 
 // Ends the process by the signal that stopped it. Only then does a shell leave its loop or script.
 [[noreturn]] void die_by_signal();
 
 // Asks every backend what it can do here.
-Machine survey_machine(const Stop& stop);
+Machine survey_machine(const Signal& stop);
 
-using RunEvent = std::variant<Progress, Roof, Entry, Finding>;
+using RunEvent =
+    std::variant<Progress, Roof, Entry, Finding, Program, ProgramOutput, CapturePhase, Analysis>;
 
 // Adds an event's result, if it has one, to a report.
 void apply(const RunEvent& event, Report& report);
@@ -43,10 +49,19 @@ void apply(const RunEvent& event, Report& report);
 struct RunListener {
   std::function<void(const Report&)> started = [](const Report&) {};
   std::function<void(const RunEvent&)> event = [](const RunEvent&) {};
+  // A program's report is ready and stored, and the program runs on.
+  std::function<void(const Report&)> ready = [](const Report&) {};
+};
+
+struct ProgramControls {
+  const Signal* toggle_capture = nullptr;
+  // The descriptors that are to be its standard streams. With none, its output comes as events.
+  std::vector<int> streams;
 };
 
 // Measures a target and stores the run. A target that is refused throws, and nothing is stored.
 // Once the run has started, trouble is in the report, which keeps what was measured.
-Report run_target(const Target& target, const RunListener& listener, const Stop& stop);
+Report run_target(const Target& target, const RunListener& listener, const Signal& stop,
+                  const ProgramControls& controls = {});
 
 }  // namespace rafter

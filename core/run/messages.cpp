@@ -1,5 +1,6 @@
 #include "core/run/messages.h"
 
+#include "core/formats/base64.h"
 #include "core/formats/rafter_report/report_fields.h"
 
 namespace rafter {
@@ -11,6 +12,19 @@ void fields(auto& /*field*/, Empty& /*message*/) {}
 void fields(auto& field, Is<Target> auto& target) {
   field("kind", target.kind);
   field("values", target.values);
+}
+
+void fields(auto& field, Is<Run> auto& run) {
+  field("target", run.target);
+  field("streams", run.streams);
+}
+
+void fields(auto& field, Is<CheckMetrics> auto& check) { field("names", check.names); }
+
+void fields(auto& field, Is<Analysis> auto& analysis) {
+  field("summary", analysis.summary);
+  field("advice", analysis.advice);
+  field("whole", analysis.whole);
 }
 
 void fields(auto& field, Is<ListDevices> auto& list) { field("backend", list.backend); }
@@ -55,6 +69,7 @@ void fields(auto& field, Is<EntryJob> auto& job) {
   field("config", job.config);
   field("variant", job.variant);
   field("entry", job.entry);
+  field("only_call", job.only_call);
 }
 
 void fields(auto& field, Is<RoofJob> auto& job) {
@@ -76,12 +91,34 @@ void fields(auto& field, Is<Failure> auto& failure) {
 
 namespace {
 
+// Bytes need not be UTF-8, which JSON's text is.
+template <class Body>
+concept HoldsBytes = std::same_as<decltype(Body::bytes), std::string>;
+
+template <class Body>
+Json encode_body(const Body& body) {
+  if constexpr (HoldsBytes<Body>) {
+    return to_base64(body.bytes);
+  } else {
+    return to_json_value(body);
+  }
+}
+
+template <class Body>
+Body decode_body(const Json& json) {
+  if constexpr (HoldsBytes<Body>) {
+    return {from_base64(json.get_ref<const std::string&>()).value()};
+  } else {
+    return from_json<Body>(json);
+  }
+}
+
 template <std::size_t Index = 0>
 Message decode_alternative(std::size_t index, const Json& body) {
   if constexpr (Index == std::variant_size_v<Message>) {
     throw Error(Fault::failed, "unknown type");
   } else if (index == Index) {
-    return from_json<std::variant_alternative_t<Index, Message>>(body);
+    return decode_body<std::variant_alternative_t<Index, Message>>(body);
   } else {
     return decode_alternative<Index + 1>(index, body);
   }
@@ -90,9 +127,8 @@ Message decode_alternative(std::size_t index, const Json& body) {
 }  // namespace
 
 std::string encode_message(const Message& message) {
-  return dump(
-      Json::array({message.index(),
-                   std::visit([](const auto& body) { return to_json_value(body); }, message)}));
+  return dump(Json::array(
+      {message.index(), std::visit([](const auto& body) { return encode_body(body); }, message)}));
 }
 
 Message decode_message(std::string_view text) {

@@ -16,13 +16,27 @@
 
 namespace rafter {
 
-// Client to supervisor: a Target, or this, which is answered with each BackendStatus.
+// Client to supervisor: a Run, or a Survey, which is answered with each BackendStatus.
 struct Survey {};
+struct Run {
+  Target target;
+  // The descriptors that a program gets as its standard streams. If there are none, it has no input
+  // and its output comes as messages.
+  std::vector<int> streams;
+};
+// While a program runs.
+struct ToggleCapture {};
+struct Interrupt {};
 
 // Supervisor to child: an EntryJob, a RoofJob, a SessionConfig to describe, or one of these.
 struct ListBackends {};
 struct ListDevices {
   std::string backend;
+};
+
+// For the collector.
+struct CheckMetrics {
+  std::vector<std::string> names;
 };
 
 struct BackendNames {
@@ -34,6 +48,23 @@ struct Progress {
   double fraction = 0;
   std::string step;
   bool waiting = false;  // For something outside this run, which could take any time.
+};
+
+struct ProgramOutput {
+  std::string bytes;
+};
+enum class CapturePhase : std::uint8_t { waiting, on, over };
+constexpr auto enum_names(CapturePhase) { return name_list("waiting", "on", "over"); }
+// A timeline's JSON comes in pieces, after the entries and before the Analysis.
+struct TimelinePiece {
+  std::string bytes;
+};
+// The report on a program is ready, though the program may run on.
+struct Analysis {
+  Summary summary;
+  std::vector<Advice> advice;
+  bool whole = true;
+  SharedTimeline timeline;  // The client puts it together.
 };
 
 // Every request ends with one of these two.
@@ -50,10 +81,12 @@ struct Failure {
 };
 
 // A message travels under its position here, so any change needs a new kProtocolVersion.
-using Message = std::variant<Survey, Target, ListBackends, ListDevices, SessionConfig, EntryJob,
-                             RoofJob, BackendNames, BackendStatus, Description, Accepted, Progress,
-                             Roof, Entry, Finding, Done, Failure>;
-inline constexpr std::uint32_t kProtocolVersion = 1;
+using Message =
+    std::variant<Survey, Run, ToggleCapture, Interrupt, ListBackends, ListDevices, CheckMetrics,
+                 SessionConfig, EntryJob, RoofJob, BackendNames, BackendStatus, Description,
+                 Accepted, Progress, Roof, Entry, Finding, Program, ProgramOutput, CapturePhase,
+                 TimelinePiece, Analysis, Done, Failure>;
+inline constexpr std::uint32_t kProtocolVersion = 2;
 
 std::string encode_message(const Message& message);
 Message decode_message(std::string_view text);

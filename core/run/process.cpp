@@ -1,7 +1,9 @@
 #include "core/run/process.h"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -9,6 +11,12 @@
 #include <utility>
 
 namespace rafter {
+
+void prepare_child(pid_t parent, const Variables& variables) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(0);
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+}
 
 std::string Process::end() {
   const pid_t pid = std::exchange(pid_, 0);

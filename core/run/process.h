@@ -4,8 +4,15 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace rafter {
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
+// For a forked child of a process with one thread. It also makes the child die with its parent.
+void prepare_child(pid_t parent, const Variables& variables);
 
 // Owns a child process, and kills it rather than leave it behind.
 class Process {

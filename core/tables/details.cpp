@@ -7,47 +7,16 @@
 #include <cctype>
 
 #include "core/analysis/roofline.h"
+#include "core/model/gpu_counters.h"
+#include "core/model/kernel_name.h"
 #include "core/model/quantity.h"
 #include "core/model/units.h"
+#include "core/tables/kernel_details.h"
+#include "core/tables/program_tables.h"
 #include "core/tables/report_tables.h"
 
 namespace rafter {
 namespace {
-
-// Collects sections, and leaves out what is unknown.
-class Builder {
- public:
-  Builder(std::string title, std::string summary)
-      : details_{std::move(title), std::move(summary)} {}
-
-  void section(std::string title) { details_.sections.push_back({std::move(title)}); }
-
-  void row(std::string label, const std::optional<std::string>& text) {
-    if (text) details_.sections.back().rows.emplace_back(std::move(label), *text);
-  }
-
-  template <class Value>
-  void row(std::string label, const std::optional<Value>& value, const auto& format) {
-    if (value) row(std::move(label), std::string(format(*value)));
-  }
-
-  void device(const Device& device) {
-    section("Device");
-    row("Model", device_summary(device));
-    row("Capability", device.compute_capability);
-    row("Driver", device.driver_version);
-    row("Host", device.host);
-    row("Allowance", device.allowance);
-  }
-
-  Details finish() {
-    std::erase_if(details_.sections, [](const auto& section) { return section.rows.empty(); });
-    return std::move(details_);
-  }
-
- private:
-  Details details_;
-};
 
 std::string whole(std::uint64_t count) { return std::to_string(count); }
 std::string size_text(std::uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
@@ -64,7 +33,16 @@ std::string stop_text(const std::string& reason) {
   return reason == "sample_limit" ? "the sample limit was reached" : reason;
 }
 
-void add_timing(const Entry& entry, Builder& details) {
+void add_device(const Device& device, DetailsBuilder& details) {
+  details.section("Device");
+  details.row("Model", device_summary(device));
+  details.row("Capability", device.compute_capability);
+  details.row("Driver", device.driver_version);
+  details.row("Host", device.host);
+  details.row("Allowance", device.allowance);
+}
+
+void add_timing(const Entry& entry, DetailsBuilder& details) {
   details.section("Time");
   details.row(entry.latency_statistic == "single" ? "One call" : "Median", entry.latency_ns,
               format_time);
@@ -72,7 +50,19 @@ void add_timing(const Entry& entry, Builder& details) {
     return fmt::format("{} to {}", format_time(low),
                        format_time(entry.latency_high_ns.value_or(low)));
   });
-  details.row("Calls", entry.iterations, [&](std::uint64_t calls) {
+  details.row("Range", entry.latency_min_ns, [&](double least) {
+    return fmt::format("{} to {}", format_time(least),
+                       format_time(entry.latency_max_ns.value_or(least)));
+  });
+  details.row("Deviation", entry.latency_deviation_ns, format_time);
+  details.row("In all", entry.time_share, [&](double share) {
+    return fmt::format("{}, {} of the kernels' time", format_time(entry.total_ns.value_or(0)),
+                       format_percent(share));
+  });
+  details.row(entry.launches ? "Launches" : "Calls", entry.iterations, [&](std::uint64_t calls) {
+    if (entry.launches)
+      return calls == entry.launches ? whole(calls)
+                                     : fmt::format("{}, of which {} timed", *entry.launches, calls);
     return entry.samples_ns.empty()
                ? whole(calls)
                : fmt::format("{} in {}", calls, format_count(entry.samples_ns.size(), "sample"));
@@ -84,9 +74,9 @@ void add_timing(const Entry& entry, Builder& details) {
 }
 
 Details roof_details(const Roof& roof) {
-  Builder details(roof_label(roof) + " roof",
-                  fmt::format("{} on {}.", format_roof_value(roof, roof.value),
-                              format_resources(roof.device, roof.threads)));
+  DetailsBuilder details(roof_label(roof) + " roof",
+                         fmt::format("{} on {}.", format_roof_value(roof, roof.value),
+                                     format_resources(roof.device, roof.threads)));
   details.section("Roof");
   details.row("Origin", roof.origin);
   details.row("When", roof.measured_at, local_time);
@@ -99,12 +89,13 @@ Details roof_details(const Roof& roof) {
   details.row("Worked out as", roof.theoretical_basis);
   details.row("Clock", roof.clock_hz, hertz);
   details.row("Throttling", roof.throttling);
-  details.device(roof.device);
+  add_device(roof.device, details);
   return details.finish();
 }
 
 Details run_details(const Report& report) {
-  Builder details(run_title(report), report.command.value_or(""));
+  DetailsBuilder details(run_title(report), report.command.value_or(""));
+  details.section(overview(report));
   details.section("Run");
   details.row("Started", report.started_at, local_time);
   details.row("Note", report.note);
@@ -116,8 +107,50 @@ Details run_details(const Report& report) {
   for (const Roof& roof : report.roofs) {
     if (std::ranges::count(devices, roof.device) == 0) devices.push_back(roof.device);
   }
-  for (const Device& device : devices) details.device(device);
+  for (const Device& device : devices) add_device(device, details);
   return details.finish();
+}
+
+Details advice_details(const Advice& advice, const Report& report) {
+  constexpr std::size_t kMostKernels = 12;
+  DetailsBuilder details(advice.title, advice.evidence + " " + advice.suggestion);
+  details.section("Could save");
+  details.row("Time", saving_text(advice));
+  details.section("Kernels");
+  for (const std::uint32_t entry :
+       std::span(advice.entries).first(std::min(advice.entries.size(), kMostKernels))) {
+    details.row(fmt::format("#{}", entry + 1), short_name(report.entries.at(entry).name));
+  }
+  return details.finish();
+}
+
+// The row of the summary that the label's events are in.
+Details label_details(const Label& label, const Report& report) {
+  DetailsBuilder details(
+      is_kernel(label.kind) ? short_name(label.name) : label.name,
+      label.kind == EventKind::overhead
+          ? "Rafter held the program up here. This time is no part of the steady state."
+          : "");
+  const TallyList* list = tally_list_of(label.kind);
+  if (list == nullptr || !report.summary) return details.finish();
+  const std::vector<Tally>& tallies = *report.summary.*list->tallies;
+  const auto row = std::ranges::find(tallies, label.name, &Tally::name);
+  const Table table = tally_table(list->subject, {row, row == tallies.end() ? row : row + 1});
+  details.section(list->title);
+  for (std::size_t column = 1; column < table.columns.size(); ++column) {
+    if (!is_blank(table, column))
+      details.row(table.columns[column].title, table.cell(0, column).text);
+  }
+  return details.finish();
+}
+
+std::string why_unplaced(const Entry& entry) {
+  if (!entry.launches || (entry.flops && entry.bytes.dram && entry.latency_ns))
+    return "No roof in this report applies to it.";
+  if (gpu::is_communication(entry.name))
+    return "It waits for other devices, so it is never counted.";
+  return entry.latency_ns ? "Its work was not counted, so it has no place on the roofline."
+                          : "Counting left it no launch to time.";
 }
 
 }  // namespace
@@ -137,18 +170,24 @@ std::string device_summary(const Device& device) {
 
 Details entry_details(const Entry& entry, std::span<const Roof> roofs) {
   const auto placement = place(entry, roofs);
-  std::string summary = "No roof in this report applies to it.";
+  std::string summary = why_unplaced(entry);
   if (placement) summary = explain(entry, *placement);
   if (entry.status != Status::ok) {
     summary = with_remedy(fmt::format("{}: {}", name_of(entry.status), entry.reason.value_or("")),
                           entry.remedy);
   }
-  Builder details(entry_title(entry), summary);
+  DetailsBuilder details(entry_title(entry), summary);
   add_timing(entry, details);
 
   details.section("Work");
   details.row("Operations", entry.flops, [](double flops) { return format_si(flops, "FLOP"); });
+  for (const auto& [type, flops] : entry.flops_by_type) {
+    if (entry.work_origin == "counters") details.row("  " + type, format_si(flops, "FLOP"));
+  }
   details.row("Asks for", entry.bytes.core, format_bytes);
+  details.row("L1 moves", entry.bytes.l1, format_bytes);
+  details.row("L2 moves", entry.bytes.l2, format_bytes);
+  details.row("DRAM moves", entry.bytes.dram, format_bytes);
   details.row("Intensity", entry.intensity,
               [](double x) { return format_number(x) + " FLOP/byte"; });
   details.row("Known from", entry.work_origin);
@@ -157,7 +196,8 @@ Details entry_details(const Entry& entry, std::span<const Roof> roofs) {
            (entry.tolerance ? fmt::format(", of {} allowed", format_error(*entry.tolerance)) : "");
   });
 
-  if (placement) {
+  add_kernel_details(entry, roofs, details);
+  if (placement && !entry.bytes.dram) {
     details.section("Roofs");
     details.row("Compute", roof_text(placement->compute));
     details.row("Memory", roof_text(placement->memory));
@@ -165,16 +205,23 @@ Details entry_details(const Entry& entry, std::span<const Roof> roofs) {
   }
 
   details.section("Code");
+  if (entry.launches) details.row("Full name", entry.name);
+  details.row("Process", entry.process, whole);
+  details.row("Rank", entry.rank, whole);
   details.row("Provider", entry.kernel_source);
   details.row("Variant", entry.variant);
   details.row("Revision", entry.kernel_revision_hash);
   details.row("Threads", entry.threads, whole);
-  if (entry.device) details.device(*entry.device);
+  if (entry.device) add_device(*entry.device, details);
   return details.finish();
 }
 
 Details describe(const Report& report, std::optional<Subject> subject) {
   if (!subject) return run_details(report);
+  if (subject->kind == Subject::Kind::advice)
+    return advice_details(report.advice.at(subject->index), report);
+  if (subject->kind == Subject::Kind::label)
+    return label_details(report.timeline->labels.at(subject->index), report);
   return subject->kind == Subject::Kind::roof
              ? roof_details(report.roofs.at(subject->index))
              : entry_details(report.entries.at(subject->index), report.roofs);

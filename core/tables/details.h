@@ -23,6 +23,33 @@ struct Details {
   std::vector<Section> sections;
 };
 
+// Collects sections, and leaves out what is unknown.
+class DetailsBuilder {
+ public:
+  DetailsBuilder(std::string title, std::string summary)
+      : details_{std::move(title), std::move(summary)} {}
+
+  void section(Details::Section whole) { details_.sections.push_back(std::move(whole)); }
+  void section(std::string title) { details_.sections.push_back({std::move(title)}); }
+
+  void row(std::string label, const std::optional<std::string>& text) {
+    if (text) details_.sections.back().rows.emplace_back(std::move(label), *text);
+  }
+
+  template <class Value>
+  void row(std::string label, const std::optional<Value>& value, const auto& format) {
+    if (value) row(std::move(label), std::string(format(*value)));
+  }
+
+  Details finish() {
+    std::erase_if(details_.sections, [](const auto& section) { return section.rows.empty(); });
+    return std::move(details_);
+  }
+
+ private:
+  Details details_;
+};
+
 Details entry_details(const Entry& entry, std::span<const Roof> roofs);
 // Of one part of a report, or of its run.
 Details describe(const Report& report, std::optional<Subject> subject);

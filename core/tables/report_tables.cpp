@@ -9,7 +9,9 @@
 
 #include "core/analysis/comparison.h"
 #include "core/analysis/roofline.h"
+#include "core/model/kernel_name.h"
 #include "core/model/units.h"
+#include "core/tables/program_tables.h"
 
 namespace rafter {
 namespace {
@@ -18,10 +20,6 @@ namespace {
 std::string short_shape(const Shape& shape) {
   const bool cube = !shape.empty() && std::ranges::count(shape, shape[0]) == std::ssize(shape);
   return format_shape(cube ? Shape{shape[0]} : shape);
-}
-
-Cell count_cell(std::optional<double> count) {
-  return figure(count, [](double value) { return fmt::format("{:.0f}", value); });
 }
 
 Cell size_cell(const Entry& entry) {
@@ -73,48 +71,57 @@ std::function<Cell(std::size_t)> backend_cells(std::span<const Entry> entries) {
 }  // namespace
 
 std::string entry_title(const Entry& entry) {
+  if (entry.launches) return short_name(entry.name);
   std::string title = entry.name;
   if (!entry.size.empty()) title += " " + short_shape(entry.size);
   if (entry.dtype) title += " " + *entry.dtype;
   return fmt::format("{} on {}", title, entry.backend);
 }
 
-Table entry_table(const Report& report, std::optional<std::size_t> reference) {
+std::vector<Field> roofline_fields(const Report& report) {
   const std::span<const Entry> entries = report.entries;
   const std::span<const Roof> roofs = report.roofs;
+  return {{{"GFLOP/s", true}, [=](auto i) { return giga_cell(flops_per_second(entries[i])); }},
+          {{"GB/s", true,
+            "DRAM's bytes where they were counted, and else those that the code asks for"},
+           [=](auto i) { return giga_cell(bytes_per_second(entries[i])); }},
+          {{"Of roof", true, "The share of the roof that limits it"},
+           [=](auto i) { return share_cell(entries[i]); }},
+          {{"Roof", false, "The roof that limits it. With two levels, its data is partly cached"},
+           [=](auto i) {
+             const auto placement = place(entries[i], roofs);
+             if (!placement) return text_cell(std::nullopt);
+             const bool partly =
+                 placement->limit == placement->memory && placement->spill != nullptr;
+             return Cell{roof_label(*placement->limit) +
+                         (partly ? "/" + roof_label(*placement->spill) : "")};
+           }}};
+}
+
+Table entry_table(const Report& report, std::optional<std::size_t> reference) {
+  if (report.program) return kernel_table(report);
+  const std::span<const Entry> entries = report.entries;
   const auto named = std::ranges::find(entries, report.reference, &Entry::backend);
   if (!reference && named != entries.end()) reference = named - entries.begin();
   const auto standings = std::make_shared<std::vector<Standing>>(compare(entries, reference));
-  return make_table(
-      entries.size(),
-      {{{"Kernel"},
-        [=](auto i) {
-          return Cell{entries[i].name + (entries[i].cache == Cache::cold ? " (cold)" : "")};
-        }},
-       {{"Size", true}, [=](auto i) { return size_cell(entries[i]); }},
-       {{"Type"}, [=](auto i) { return text_cell(entries[i].dtype); }},
-       {{"Backend"}, backend_cells(entries)},
-       {{"Threads", true}, [=](auto i) { return count_cell(entries[i].threads); }},
-       {{"Result"}, [=](auto i) { return result_cell(entries[i], (*standings)[i]); }},
-       {{"Time", true, "The median of one call, without transfers"},
-        [=](auto i) { return figure(entries[i].latency_ns, format_time); }},
-       {{"Speed-up", true, "Against the reference row of the same kernel and size"},
-        [=](auto i) { return speedup_cell((*standings)[i]); }},
-       {{"GFLOP/s", true}, [=](auto i) { return giga_cell(flops_per_second(entries[i])); }},
-       {{"GB/s", true, "The bytes that the code asks for, over its time"},
-        [=](auto i) { return giga_cell(bytes_per_second(entries[i])); }},
-       {{"Of roof", true, "The share of the roof that limits it"},
-        [=](auto i) { return share_cell(entries[i]); }},
-       {{"Roof", false, "The roof that limits it. With two levels, its data is partly cached"},
-        [=](auto i) {
-          const auto placement = place(entries[i], roofs);
-          if (!placement) return text_cell(std::nullopt);
-          const bool partly = placement->limit == placement->memory && placement->spill != nullptr;
-          return Cell{roof_label(*placement->limit) +
-                      (partly ? "/" + roof_label(*placement->spill) : "")};
-        }},
-       {{"Error", true, "The largest relative error against the reference result"},
-        [=](auto i) { return figure(entries[i].max_rel_error, format_error); }}});
+  std::vector<Field> fields{
+      {{"Kernel"},
+       [=](auto i) {
+         return Cell{entries[i].name + (entries[i].cache == Cache::cold ? " (cold)" : "")};
+       }},
+      {{"Size", true}, [=](auto i) { return size_cell(entries[i]); }},
+      {{"Type"}, [=](auto i) { return text_cell(entries[i].dtype); }},
+      {{"Backend"}, backend_cells(entries)},
+      {{"Threads", true}, [=](auto i) { return count_cell(entries[i].threads); }},
+      {{"Result"}, [=](auto i) { return result_cell(entries[i], (*standings)[i]); }},
+      {{"Time", true, "The median of one call, without transfers"},
+       [=](auto i) { return figure(entries[i].latency_ns, format_time); }},
+      {{"Speed-up", true, "Against the reference row of the same kernel and size"},
+       [=](auto i) { return speedup_cell((*standings)[i]); }}};
+  std::ranges::move(roofline_fields(report), std::back_inserter(fields));
+  fields.push_back({{"Error", true, "The largest relative error against the reference result"},
+                    [=](auto i) { return figure(entries[i].max_rel_error, format_error); }});
+  return make_table(entries.size(), fields);
 }
 
 Table roof_table(std::span<const Roof> roofs, bool name_devices) {

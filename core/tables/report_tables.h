@@ -13,6 +13,9 @@ namespace rafter {
 // report's own choice.
 Table entry_table(const Report& report, std::optional<std::size_t> reference);
 
+// The columns that say where each entry stands under the roofs.
+std::vector<Field> roofline_fields(const Report& report);
+
 // A row for each compute roof and each memory level, with the level's patterns side by side.
 Table roof_table(std::span<const Roof> roofs, bool name_devices);
 

@@ -1,5 +1,7 @@
 #include "core/tables/table.h"
 
+#include <fmt/core.h>
+
 namespace rafter {
 namespace {
 
@@ -17,6 +19,10 @@ Table make_table(std::size_t rows, const std::vector<Field>& fields) {
 
 Cell figure(std::optional<double> value, const std::function<std::string(double)>& format) {
   return value ? Cell{format(*value), value} : unknown();
+}
+
+Cell count_cell(std::optional<double> count) {
+  return figure(count, [](double value) { return fmt::format("{:.0f}", value); });
 }
 
 Cell text_cell(const std::optional<std::string>& text) { return text ? Cell{*text} : unknown(); }

@@ -40,6 +40,7 @@ Table make_table(std::size_t rows, const std::vector<Field>& fields);
 
 // A figure's cell, or a dash where it is unknown.
 Cell figure(std::optional<double> value, const std::function<std::string(double)>& format);
+Cell count_cell(std::optional<double> count);
 Cell text_cell(const std::optional<std::string>& text);
 
 // Whether every cell of a column is empty or unknown.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/kernels/catalogue.h"
+#include "core/model/shell_words.h"
 
 namespace rafter {
 namespace {
@@ -55,21 +56,53 @@ ParameterSpec threads(const char* fallback) {
           .fallback = fallback};
 }
 
+ParameterSpec note() {
+  return {Parameter::note, "note", ValueType::text, "TEXT", "Stored with the run", "none"};
+}
+
+ParameterSpec refresh() {
+  return {Parameter::refresh, "refresh", ValueType::flag, "",
+          "Measure the roofs again, instead of using the cached ones"};
+}
+
+ParameterSpec deep() {
+  return {Parameter::deep, "deep", ValueType::flag, "",
+          "Also count warp stalls, divergence, coalescing, bank conflicts and hit rates, and "
+          "sample source lines"};
+}
+
+ParameterSpec metrics() {
+  return {Parameter::metrics,
+          "metrics",
+          ValueType::text,
+          "M,...",
+          "Also read these metrics, by Nsight Compute's names",
+          "none"};
+}
+
+Parameters with_counters(Parameters parameters) {
+  parameters.insert(parameters.end(),
+                    {{Parameter::roofline, "roofline", ValueType::flag, "",
+                      "Count the bytes that L1, L2 and DRAM move, and the occupancy"},
+                     deep(),
+                     metrics()});
+  parameters.back().advanced = true;
+  return parameters;
+}
+
 Parameters with_shared(Parameters parameters) {
   const std::size_t own = parameters.size();
-  parameters.insert(
-      parameters.end(),
-      {{Parameter::dtype, "dtype", ValueType::choice, "TYPE", "The element type", "f32",
-        all_names<DType>()},
-       {Parameter::cache, "cache", ValueType::choice, "STATE",
-        "cold drives the data out of the caches before each call", "hot", all_names<Cache>()},
-       {Parameter::device, "device", ValueType::text, "N",
-        "Which GPU, as `rafter doctor` numbers them", "0"},
-       {Parameter::timeout, "timeout", ValueType::text, "TIME",
-        "Fail an entry that takes longer than this", "60s"},
-       {Parameter::note, "note", ValueType::text, "TEXT", "Stored with the run", "none"},
-       {Parameter::refresh, "refresh", ValueType::flag, "",
-        "Measure the roofs again, instead of using the cached ones"}});
+  parameters.insert(parameters.end(), {{Parameter::dtype, "dtype", ValueType::choice, "TYPE",
+                                        "The element type", "f32", all_names<DType>()},
+                                       {Parameter::cache, "cache", ValueType::choice, "STATE",
+                                        "cold drives the data out of the caches before each call",
+                                        "hot", all_names<Cache>()},
+                                       {Parameter::device, "device", ValueType::text, "N",
+                                        "Which GPU, as `rafter doctor` numbers them", "0"},
+                                       {Parameter::timeout, "timeout", ValueType::text, "TIME",
+                                        "Fail an entry that takes longer than this", "60s"},
+                                       note(),
+                                       refresh()});
   for (std::size_t i = own + 1; i < parameters.size(); ++i) parameters[i].advanced = true;
   return parameters;
 }
@@ -95,16 +128,49 @@ Parameters cublas_parameters() {
   for (const auto& type : all_names<DType>()) op.choices.push_back("gemm_" + type);
   ParameterSpec side = size();
   side.example = "4096";
-  return with_shared({op, side});
+  return with_counters(with_shared({op, side}));
 }
 
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:/=+@%";
-  if (!word.empty() && word.find_first_not_of(kPlain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+Parameters for_program(Parameters parameters) {
+  parameters.insert(
+      parameters.end(),
+      {{Parameter::kernel_filter, "kernel-filter", ValueType::text, "REGEX",
+        "Count and list only the kernels whose full names match, as for grep -E", "all"},
+       deep(),
+       {Parameter::no_counters, "no-counters", ValueType::flag, "",
+        "Only trace: times, summaries and advice, but no FLOPs or bytes"}});
+  const std::size_t plain = parameters.size();
+  parameters.insert(
+      parameters.end(),
+      {{Parameter::trace, "trace", ValueType::flag, "",
+        "Record every CUDA call, which slows the program more"},
+       metrics(),
+       {Parameter::replay,
+        "replay",
+        ValueType::choice,
+        "WHEN",
+        "Whether a kernel may run several times, with its memory restored, so that one launch "
+        "gives all of its counters",
+        "auto",
+        {"auto", "always", "never"}},
+       {Parameter::start_on, "start-on", ValueType::text, "EVENT",
+        "What starts the capture, and then ends it: launch, signal (SIGUSR1 to rafter, or the "
+        "window's button), api (cudaProfilerStart) or nvtx:NAME",
+        "launch"},
+       {Parameter::delay, "delay", ValueType::text, "TIME", "Capture nothing for this long",
+        "none"},
+       {Parameter::duration, "duration", ValueType::text, "TIME",
+        "End the capture after this long. The program runs on", "until it exits"},
+       {Parameter::launch_skip, "launch-skip", ValueType::text, "N",
+        "Start the capture after this many launches that the filter matches", "0"},
+       {Parameter::launch_count, "launch-count", ValueType::text, "N",
+        "End the capture after this many launches that the filter matches", "no limit"},
+       {Parameter::directory, "directory", ValueType::text, "FOLDER",
+        "Run the program in this folder", "the current one"},
+       note(),
+       refresh()});
+  for (std::size_t i = plain; i < parameters.size(); ++i) parameters[i].advanced = true;
+  return parameters;
 }
 
 }  // namespace
@@ -128,8 +194,18 @@ std::span<const TargetSpec> target_specs() {
       {TargetKind::parallel, "CPU parallel", "Run a kernel on several cores",
        with_shared({kernels("function", "F"), size(), threads("auto"), arch()})},
       {TargetKind::kernel, "CUDA kernel", "Run a CUDA kernel",
-       with_shared({kernels("name", "K"), size()})},
+       with_counters(with_shared({kernels("name", "K"), size()}))},
       {TargetKind::cublas, "cuBLAS", "Run a cuBLAS operation", cublas_parameters()},
+      {TargetKind::binary, "Program", "Run a program once, and place every kernel that it launches",
+       for_program({{Parameter::program, "program", ValueType::file, "PATH", "The program to run"},
+                    {Parameter::arguments, "arguments", ValueType::words, "ARGS", "Its arguments",
+                     "none"}})},
+      {TargetKind::python, "Python script",
+       "Run a Python script once, and place every kernel that it launches",
+       for_program(
+           {{Parameter::arguments, "script", ValueType::words, "[INTERPRETER] SCRIPT [ARGS]",
+             "The script and its arguments, after an interpreter or a launcher such as torchrun if "
+             "it needs one"}})},
   };
   return specs;
 }
@@ -149,13 +225,18 @@ Target example_target(const TargetSpec& spec) {
 std::string command_line(const Target& target) {
   std::string command = fmt::format(
       "rafter {}{}", target.kind == TargetKind::roofline ? "" : "profile ", name_of(target.kind));
+  std::string tail;
   for (const ParameterSpec& spec : target_spec(target.kind).parameters) {
     const auto value = target.values.find(spec.id);
     if (value == target.values.end() || spec.id == Parameter::note) continue;
-    command += " --" + spec.flag;
+    if (spec.type == ValueType::words) {
+      tail = " -- " + shell_line(split_shell_line(value->second));
+      continue;
+    }
+    if (!spec.positional()) command += " --" + spec.flag;
     if (spec.type != ValueType::flag) command += " " + shell_word(value->second);
   }
-  return command;
+  return command + tail;
 }
 
 }  // namespace rafter

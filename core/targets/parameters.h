@@ -17,6 +17,8 @@ enum class ValueType : std::uint8_t {
   choice,   // One of `choices`.
   choices,  // Any of them, separated by commas.
   flag,     // On when present.
+  file,     // Given by its position, before any "--".
+  words,    // What follows "--", quoted as for a shell.
 };
 
 struct ParameterSpec {
@@ -32,6 +34,11 @@ struct ParameterSpec {
   bool advanced = false;  // The form folds it away.
 
   [[nodiscard]] bool required() const { return fallback.empty() && type != ValueType::flag; }
+  [[nodiscard]] bool positional() const {
+    return type == ValueType::file || type == ValueType::words;
+  }
+  // As messages name it: "--size", "PATH".
+  [[nodiscard]] std::string name() const { return positional() ? placeholder : "--" + flag; }
   [[nodiscard]] bool lists_backends() const {
     return id == Parameter::backends || id == Parameter::reference;
   }
@@ -47,7 +54,11 @@ struct TargetSpec {
 std::span<const TargetSpec> target_specs();
 const TargetSpec& target_spec(TargetKind kind);
 
-// A valid target to start from.
+constexpr bool is_program(TargetKind kind) {
+  return kind == TargetKind::binary || kind == TargetKind::python;
+}
+
+// A target to start from. It is valid, but for a program's own name.
 Target example_target(const TargetSpec& spec);
 
 // The shell command that measures the target, without its note.

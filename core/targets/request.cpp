@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "core/kernels/catalogue.h"
+#include "core/model/kernel_name.h"
 #include "core/model/quantity.h"
+#include "core/model/shell_words.h"
 #include "core/model/spelling.h"
 #include "core/targets/parameters.h"
 
@@ -32,7 +34,7 @@ class Reader {
         use(spec->fallback);
       }
     } catch (const Error& error) {
-      throw ParameterError(id, spec->flag, error);
+      throw ParameterError(id, spec->name(), error);
     }
   }
 
@@ -92,6 +94,81 @@ std::vector<Case> read_cases(const Reader& reader) {
   return cases;
 }
 
+void require_fit(const std::string& text, std::size_t room) {
+  if (text.size() >= room)
+    throw Error(Fault::usage, fmt::format("it is longer than the limit of {} bytes", room - 1));
+}
+
+std::optional<Counting> read_counting(const Reader& reader, bool by_default) {
+  constexpr std::size_t kMostMetrics = 64;
+  Counting counting;
+  bool asked = false;
+  reader.read(Parameter::roofline, [&](const auto&) { asked = true; });
+  reader.read(Parameter::deep, [&](const auto&) { asked = counting.deep = true; });
+  reader.read(Parameter::metrics, [&](const auto& text) {
+    require_fit(text, sizeof spool::Control::metrics);
+    counting.metrics = distinct_names(text);
+    if (std::ranges::count(counting.metrics, "") > 0)
+      throw Error(Fault::usage, "a name is missing");
+    if (counting.metrics.size() > kMostMetrics)
+      throw Error(Fault::usage, fmt::format("too many metrics: the limit is {}", kMostMetrics));
+    asked = true;
+  });
+  if (asked) counting.replay = by_default ? spool::Replay::if_safe : spool::Replay::always;
+  reader.read(Parameter::replay, [&](const auto& text) {
+    if (text != "auto")
+      counting.replay = text == "always" ? spool::Replay::always : spool::Replay::never;
+  });
+  reader.read(Parameter::no_counters, [&](const auto&) {
+    if (asked) throw Error(Fault::usage, "--deep and --metrics need counters");
+    by_default = false;
+  });
+  return asked || by_default ? std::optional(counting) : std::nullopt;
+}
+
+void read_start(const std::string& text, ProgramRequest& program) {
+  constexpr std::string_view kRange = "nvtx:";
+  if (text.starts_with(kRange) && text != kRange) {
+    require_fit(text, sizeof spool::Control::range);
+    program.trigger = spool::Trigger::range;
+    program.range = text.substr(kRange.size());
+    return;
+  }
+  require_known("event", text, {"launch", "signal", "api", "nvtx:NAME"});
+  program.starts_on_signal = text == "signal";
+  if (text == "api") program.trigger = spool::Trigger::profiler_api;
+}
+
+ProgramRequest read_program(const Reader& reader) {
+  constexpr std::uint64_t kMostLaunches = 1ULL << 48;
+  ProgramRequest program;
+  reader.read(Parameter::program, [&](const auto& text) { program.words = {text}; });
+  reader.read(Parameter::arguments, [&](const auto& text) {
+    std::ranges::move(split_shell_line(text), std::back_inserter(program.words));
+    if (program.words.empty()) throw Error(Fault::usage, "a value is required");
+  });
+  reader.read(Parameter::directory, [&](const auto& text) { program.directory = text; });
+  reader.read(Parameter::kernel_filter, [&](const auto& text) {
+    require_fit(text, sizeof spool::Control::kernel_filter);
+    [[maybe_unused]] const KernelFilter valid(program.kernel_filter = text);
+  });
+  reader.read(Parameter::trace, [&](const auto&) { program.every_call = true; });
+  reader.read(Parameter::start_on, [&](const auto& text) { read_start(text, program); });
+  reader.read(Parameter::delay, [&](const auto& text) {
+    if (program.starts_on_signal) throw Error(Fault::usage, "the capture is to start on a signal");
+    program.delay_ns = parse_duration_ns(text);
+  });
+  reader.read(Parameter::duration,
+              [&](const auto& text) { program.duration_ns = parse_duration_ns(text); });
+  reader.read(Parameter::launch_skip, [&](const auto& text) {
+    program.launch_skip = parse_integer(text, 0, kMostLaunches);
+  });
+  reader.read(Parameter::launch_count, [&](const auto& text) {
+    program.launch_count = parse_integer(text, 1, kMostLaunches);
+  });
+  return program;
+}
+
 }  // namespace
 
 Request resolve(const Target& target) {
@@ -117,7 +194,10 @@ Request resolve(const Target& target) {
       true);
   reader.read(Parameter::refresh, [&](const auto&) { request.refresh = true; });
   reader.read(Parameter::note, [&](const auto& text) { request.note = text; });
+  if (is_program(target.kind)) request.program = read_program(reader);
+  request.counting = read_counting(reader, request.program.has_value());
 
+  if (request.program) return request;
   if (target.kind == TargetKind::kernel) {
     request.backends = {"cuda"};
   } else if (target.kind == TargetKind::simd) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/formats/recording/control.h"
 #include "core/kernels/operation.h"
 #include "core/model/error.h"
 #include "core/model/target.h"
@@ -16,6 +17,26 @@ struct Case {
   const Operation* operation;
   DType dtype;
   Shape shape;
+};
+
+// Which GPU counters to read.
+struct Counting {
+  bool deep = false;
+  std::vector<std::string> metrics;
+  spool::Replay replay = spool::Replay::briefly;
+};
+
+// A program to run, and what part of it to capture.
+struct ProgramRequest {
+  std::vector<std::string> words;  // For a script, they need not begin with an interpreter.
+  std::optional<std::string> directory;
+  std::string kernel_filter;
+  bool every_call = false;
+  bool starts_on_signal = false;
+  spool::Trigger trigger = spool::Trigger::none;
+  std::string range;
+  std::optional<double> delay_ns, duration_ns;
+  std::uint64_t launch_skip = 0, launch_count = 0;
 };
 
 // A target, checked as far as is possible without asking the machine.
@@ -33,13 +54,15 @@ struct Request {
   double timeout_ns = 0;
   bool refresh = false;
   std::optional<std::string> note;
+  std::optional<Counting> counting;
+  std::optional<ProgramRequest> program;
 };
 
 // A usage Error that knows which parameter is at fault.
 class ParameterError : public Error {
  public:
-  ParameterError(Parameter parameter, const std::string& flag, const Error& cause)
-      : Error(Fault::usage, "--" + flag + ": " + cause.what(), cause.remedy()),
+  ParameterError(Parameter parameter, const std::string& name, const Error& cause)
+      : Error(Fault::usage, name + ": " + cause.what(), cause.remedy()),
         parameter_(parameter),
         cause_(cause.what()) {}
 

@@ -11,7 +11,7 @@ namespace rafter::test {
 namespace {
 
 BackendStatus status_of(const std::string& backend) {
-  const Machine machine = survey_machine(Stop());
+  const Machine machine = survey_machine(Signal());
   return *std::ranges::find(machine.backends, backend, &BackendStatus::name);
 }
 
@@ -82,7 +82,7 @@ TEST_F(Cli, AnEntryHasEveryDocumentedField) {
 
 TEST_F(Cli, WithNoBackendsNamedEveryAvailableOneRuns) {
   std::vector<std::string> available;
-  for (const BackendStatus& backend : survey_machine(Stop()).backends) {
+  for (const BackendStatus& backend : survey_machine(Signal()).backends) {
     if (backend.available()) available.push_back(backend.name);
   }
   std::vector<std::string> ran;

@@ -83,10 +83,10 @@ TEST(Files, AreReplacedThroughLinksAndKeepTheirPermissions) {
 TEST(Channel, KeepsMessagesApartAndRefusesOtherData) {
   auto [near_end, far_end] = Channel::pair();
   const Target target{TargetKind::simd, {{Parameter::note, "a\nb"}}};
-  near_end.send(target);
+  near_end.send(rafter::Run{target});
   near_end.send(Done{});
   ASSERT_EQ(far_end.wait(kNoDeadline), Channel::Wait::message);
-  EXPECT_TRUE(std::get<Target>(far_end.take()) == target);
+  EXPECT_TRUE(std::get<rafter::Run>(far_end.take()).target == target);
   ASSERT_EQ(far_end.wait(0), Channel::Wait::message);
   EXPECT_TRUE(std::holds_alternative<Done>(far_end.take()));
   EXPECT_EQ(far_end.wait(0), Channel::Wait::timed_out);

@@ -2,12 +2,12 @@
 
 // Holds its stream until the host has queued the calls to be timed. It gives up in the end, since a
 // tool that serialises launches would never let the host get that far.
-extern "C" __global__ void hold(const volatile unsigned* released, Index timeout_ns) {
+extern "C" __global__ void rafter_timing_hold(const volatile unsigned* released, Index timeout_ns) {
   const Index start = global_ns();
   while (*released == 0 && global_ns() - start < timeout_ns) continue;
 }
 
-extern "C" __global__ void measure_clock(double* hertz, Index span_ns) {
+extern "C" __global__ void rafter_timing_clock(double* hertz, Index span_ns) {
   // Starting and ending on a tick of the global timer takes its coarseness out.
   const Index before = global_ns();
   while (global_ns() == before) continue;

@@ -50,6 +50,32 @@ void fields(auto& field, Is<Traffic> auto& bytes) {
   field("dram", bytes.dram);
 }
 
+void fields(auto& field, Is<KernelLaunch> auto& launch) {
+  field("grid", launch.grid);
+  field("block", launch.block);
+  field("registers", launch.registers);
+  field("static_shared_bytes", launch.static_shared_bytes);
+  field("dynamic_shared_bytes", launch.dynamic_shared_bytes);
+  field("local_bytes", launch.local_bytes);
+  field("waves", launch.waves);
+  field("theoretical_occupancy", launch.theoretical_occupancy);
+  field("occupancy_limit", launch.occupancy_limit);
+  field("debug_build", launch.debug_build);
+}
+
+void fields(auto& field, Is<Metric> auto& metric) {
+  field("value", metric.value);
+  field("unit", metric.unit);
+  field("origin", metric.origin);
+  field("requested", metric.requested, kMayBeMissing);
+}
+
+void fields(auto& field, Is<SourceLine> auto& line) {
+  field("file", line.file);
+  field("line", line.line);
+  field("share", line.share);
+}
+
 void fields(auto& field, Is<Entry> auto& entry) {
   field("name", entry.name);
   field("op", entry.op);
@@ -87,6 +113,16 @@ void fields(auto& field, Is<Entry> auto& entry) {
   field("intensity", entry.intensity);
   field("roof_backend", entry.roof_backend);
   field("roof_fraction", entry.roof_fraction);
+  field("process", entry.process);
+  field("rank", entry.rank);
+  field("launches", entry.launches);
+  field("time_share", entry.time_share);
+  field("latency_min_ns", entry.latency_min_ns);
+  field("latency_max_ns", entry.latency_max_ns);
+  field("latency_deviation_ns", entry.latency_deviation_ns);
+  field("launch", entry.launch);
+  field("metrics", entry.metrics);
+  field("hot_lines", entry.hot_lines);
   field("samples_ns", entry.samples_ns);
 }
 
@@ -96,6 +132,77 @@ void fields(auto& field, Is<Finding> auto& finding) {
   field("remedy", finding.remedy);
 }
 
+void fields(auto& field, Is<Program> auto& program) {
+  field("arguments", program.arguments);
+  field("directory", program.directory);
+  field("wall_ns", program.wall_ns);
+  field("exit_code", program.exit_code);
+  field("signal", program.signal);
+}
+
+void fields(auto& field, Is<Tally> auto& tally) {
+  field("name", tally.name);
+  field("count", tally.count);
+  field("timed", tally.timed);
+  field("share", tally.share);
+  field("total_ns", tally.total_ns);
+  field("mean_ns", tally.mean_ns);
+  field("median_ns", tally.median_ns);
+  field("min_ns", tally.min_ns);
+  field("max_ns", tally.max_ns);
+  field("deviation_ns", tally.deviation_ns);
+  field("bytes", tally.bytes);
+  field("gpu_ns", tally.gpu_ns);
+}
+
+void fields(auto& field, Is<DeviceUse> auto& use) {
+  field("name", use.name);
+  field("busy_ns", use.busy_ns);
+  field("idle_ns", use.idle_ns);
+  field("steady_busy", use.steady_busy);
+  field("transfer_ns", use.transfer_ns);
+  field("transfer_overlap_ns", use.transfer_overlap_ns);
+  field("communication_ns", use.communication_ns);
+  field("communication_overlap_ns", use.communication_overlap_ns);
+  field("peak_memory_bytes", use.peak_memory_bytes);
+}
+
+void fields(auto& field, Is<Steps> auto& steps) {
+  field("time", steps.time);
+  field("gpu_busy_ns", steps.gpu_busy_ns);
+  field("kernels", steps.kernels);
+}
+
+void fields(auto& field, Is<Summary> auto& summary) {
+  field("span_ns", summary.span_ns);
+  field("warm_up_ns", summary.warm_up_ns);
+  field("steady_ns", summary.steady_ns);
+  field("overhead_ns", summary.overhead_ns);
+  field("counted_share", summary.counted_share);
+  field("steady_counted_share", summary.steady_counted_share);
+  field("dropped_records", summary.dropped_records);
+  field("gpu_page_faults", summary.gpu_page_faults);
+  field("cpu_page_faults", summary.cpu_page_faults);
+  field("devices", summary.devices);
+  field("steps", summary.steps);
+  field("kernels", summary.kernels);
+  field("calls", summary.calls);
+  field("memory_operations", summary.memory_operations);
+  field("ranges", summary.ranges);
+}
+
+void fields(auto& field, Is<Advice> auto& advice) {
+  field("rule", advice.rule);
+  field("title", advice.title);
+  field("evidence", advice.evidence);
+  field("suggestion", advice.suggestion);
+  field("saving_ns", advice.saving_ns);
+  field("saving_share", advice.saving_share);
+  field("warm_up", advice.warm_up);
+  field("entries", advice.entries);
+}
+
+// Its timeline is written apart.
 void fields(auto& field, Is<Report> auto& report) {
   field("run", report.run);
   field("uuid", report.uuid);
@@ -108,6 +215,9 @@ void fields(auto& field, Is<Report> auto& report) {
   field("roofs", report.roofs);
   field("entries", report.entries);
   field("findings", report.findings);
+  field("program", report.program);
+  field("summary", report.summary);
+  field("advice", report.advice);
 }
 
 void fields(auto& field, Is<DeviceOffer> auto& offer) {

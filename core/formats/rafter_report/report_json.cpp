@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/formats/files.h"
 #include "core/formats/rafter_report/report_fields.h"
+#include "core/formats/rafter_report/timeline_json.h"
 
 namespace rafter {
 namespace {
@@ -41,12 +44,29 @@ Json parse(std::string_view text) {
   }
 }
 
-}  // namespace
-
-std::string report_to_json(const Report& report) {
+std::string report_document(const Report& report, bool with_timeline) {
   Json json{{"format", kFormat}, {"version", kReportVersion}};
   json.update(to_json_value(report));
+  if (with_timeline && report.timeline) json["timeline"] = timeline_to_value(*report.timeline);
   return dump(json, 1) + "\n";
+}
+
+}  // namespace
+
+std::string report_to_json(const Report& report) { return report_document(report, false); }
+
+void require_linked(const Report& report) {
+  const auto require_entry = [&](std::size_t entry) {
+    if (entry < report.entries.size()) return;
+    throw Error(Fault::usage,
+                fmt::format("its advice or timeline refers to entry {}, and it has {}", entry,
+                            report.entries.size()));
+  };
+  for (const Advice& advice : report.advice) std::ranges::for_each(advice.entries, require_entry);
+  if (!report.timeline) return;
+  for (const Label& label : report.timeline->labels) {
+    if (label.entry) require_entry(*label.entry);
+  }
 }
 
 Report report_from_json(std::string_view text) {
@@ -63,7 +83,11 @@ Report report_from_json(std::string_view text) {
                             dump(version), kReportVersion),
                 "Open it with a newer Rafter.");
   }
-  return from_json<Report>(json);
+  auto report = from_json<Report>(json);
+  if (const Json& timeline = json["timeline"]; !timeline.is_null())
+    report.timeline = SharedTimeline(timeline_from_value(timeline));
+  require_linked(report);
+  return report;
 }
 
 Report load_report(const std::filesystem::path& path) {
@@ -77,7 +101,7 @@ Report load_report(const std::filesystem::path& path) {
 }
 
 void save_report(const Report& report, const std::filesystem::path& path) {
-  write_file(path, report_to_json(report));
+  write_file(path, report_document(report, true));
 }
 
 template <class Part>
@@ -90,9 +114,25 @@ Part part_from_json(std::string_view text) {
   return from_json<Part>(parse(text));
 }
 
+template <>
+std::string part_to_json(const Timeline& part) {
+  return dump(timeline_to_value(part));
+}
+
+template <>
+Timeline part_from_json(std::string_view text) {
+  return timeline_from_value(parse(text));
+}
+
 template std::string part_to_json(const Roof&);
 template std::string part_to_json(const Entry&);
 template std::string part_to_json(const Finding&);
+template std::string part_to_json(const Program&);
+template std::string part_to_json(const Summary&);
+template std::string part_to_json(const Advice&);
+template Program part_from_json(std::string_view);
+template Summary part_from_json(std::string_view);
+template Advice part_from_json(std::string_view);
 template Roof part_from_json(std::string_view);
 template Entry part_from_json(std::string_view);
 template Finding part_from_json(std::string_view);

@@ -1,7 +1,6 @@
 #include "core/run/worker/child.h"
 
 #include <fmt/core.h>
-#include <sys/prctl.h>
 
 #include <algorithm>
 #include <csignal>
@@ -41,18 +40,19 @@ void close_all_but(const Channel& channel) {
   closefrom(static_cast<int>(high) + 1);
 }
 
-[[noreturn]] void child_main(const std::filesystem::path& path, Channel& channel,
-                             pid_t supervisor) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != supervisor) _exit(0);
+[[noreturn]] void child_main(const std::filesystem::path& path, Channel& channel) noexcept {
   close_all_but(channel);
   const RafterPlugin* plugin = nullptr;
   while (true) {
     try {
       if (channel.wait(kNoDeadline) != Channel::Wait::message) _exit(0);
       const Message request = channel.take();
-      if (plugin == nullptr) plugin = &load_plugin(path);
-      serve(*plugin, request, channel);
+      if (const auto* check = std::get_if<CheckMetrics>(&request)) {
+        check_metrics(path, check->names);
+      } else {
+        if (plugin == nullptr) plugin = &load_plugin(path);
+        serve(*plugin, request, channel);
+      }
       channel.send(Done{});
     } catch (const std::exception& exception) {
       channel.send(Failure::of(exception));
@@ -66,13 +66,16 @@ void Child::start() {
   auto [near_end, far_end] = Channel::pair();
   const pid_t supervisor = getpid();
   const pid_t pid = checked(fork(), "start a measuring process");
-  if (pid == 0) child_main(plugin_, far_end, supervisor);
+  if (pid == 0) {
+    prepare_child(supervisor, variables_);
+    child_main(plugin_, far_end);
+  }
   process_.emplace(pid);
   channel_.emplace(std::move(near_end));
 }
 
 Message Child::receive(double patience_ns) {
-  switch (channel_.value().wait(now_ns() + patience_ns, client_fd_)) {
+  switch (channel_.value().wait(now_ns() + patience_ns, {hung_up(client_fd_)})) {
     case Channel::Wait::interrupted:
       throw ClientGone();
     case Channel::Wait::timed_out:

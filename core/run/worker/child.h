@@ -16,9 +16,9 @@ struct ClientGone : std::exception {};
 // any fault. The supervisor, which forks it, must have only one thread.
 class Child {
  public:
-  // `client_fd` becomes readable when the client wants no more.
-  Child(std::filesystem::path plugin, int client_fd)
-      : plugin_(std::move(plugin)), client_fd_(client_fd) {}
+  // `client_fd` hangs up when the client wants no more. `variables` join the child's environment.
+  Child(std::filesystem::path plugin, int client_fd, Variables variables = {})
+      : plugin_(std::move(plugin)), client_fd_(client_fd), variables_(std::move(variables)) {}
 
   // Passes on each answer to a request. Throws the child's Error, or one for a crash or for
   // `patience_ns` of silence.
@@ -44,6 +44,7 @@ class Child {
 
   std::filesystem::path plugin_;
   int client_fd_;
+  Variables variables_;
   std::optional<Channel> channel_;
   std::optional<Process> process_;
 };

@@ -29,7 +29,7 @@ Descriptor lock_device(const Device& device, int client_fd, const std::function<
   for (bool first = true; flock(lock.get(), LOCK_EX | LOCK_NB) != 0; first = false) {
     if (errno != EWOULDBLOCK) checked(-1, ("lock " + path).c_str());
     if (first) waiting();
-    pollfd client{client_fd, POLLIN, 0};
+    pollfd client = hung_up(client_fd);
     if (poll(&client, 1, kRetryMs) > 0) throw ClientGone();
   }
   return lock;

@@ -8,6 +8,7 @@
 #include "core/kernels/probes.h"
 #include "core/model/units.h"
 #include "core/run/worker/device_lock.h"
+#include "core/run/worker/entry_counting.h"
 #include "core/run/worker/roof_cache.h"
 
 namespace rafter {
@@ -38,7 +39,8 @@ void Execution::run(const Plan& plan, double from, double to) {
   progress_ = from;
   for (const Finding& finding : plan.findings) client_->send(finding);
   for (const RoofJob& job : plan.roofs) {
-    get_roofs(job, request_->refresh, kRoofJobWeight * entry_share);
+    const Source usual = request_->refresh ? Source::measurement : Source::either;
+    get_roofs(job, plan.only_cached_roofs ? Source::cache : usual, kRoofJobWeight * entry_share);
     flush();
     progress_ += kRoofJobWeight * entry_share;
   }
@@ -52,18 +54,22 @@ void Execution::run(const Plan& plan, double from, double to) {
   }
 }
 
-void Execution::get_roofs(const RoofJob& job, bool refresh, double share) {
+void Execution::get_roofs(const RoofJob& job, Source source, double share) {
   const Resources own = job.resources();
   const std::string name = format_resources(own.device, own.threads);
   try {
     const RoofCache cache(job, probe_revisions(job, *backends_));
-    if (auto cached = refresh ? std::nullopt : cache.load()) {
+    if (auto cached = source == Source::measurement ? std::nullopt : cache.load()) {
       for (Roof& roof : *cached) {
         roof.device = own.device;
         roof.device_index = job.configs[0].device_index;
         raise(roof);
       }
       return;
+    }
+    if (source == Source::cache) {
+      throw Error(Fault::unavailable, "none are cached, and the program is still using it",
+                  "Run `rafter roofline` once while the GPU is idle.");
     }
     const Descriptor held = lock(own.device);
     bool trusted = true;
@@ -107,9 +113,24 @@ Entry Execution::measure(const EntryJob& job) {
     Child& child = backends_->child(job.config.backend);
     auto entry = child.ask<Entry>(job, request_->timeout_ns);
     if (entry.status == Status::wrong) child.retire();
+    if (entry.status == Status::ok && request_->counting) count(job, entry);
     return entry;
   } catch (const Error& error) {
     return with_obstacle(job.entry, error);
+  }
+}
+
+// Counters that fail do not cost the entry its time.
+void Execution::count(const EntryJob& job, Entry& entry) {
+  try {
+    post(Progress{progress_, fmt::format("counting {} {}", entry.name, format_shape(entry.size))});
+    for (const Finding& finding :
+         count_entry(job, *request_, backends_->child(job.config.backend).plugin(),
+                     client_->input_fd(), entry))
+      post(finding);
+  } catch (const Error& error) {
+    post(Finding{Severity::error, fmt::format("{} has no counters: {}", entry.name, error.what()),
+                 error.remedy_if_any()});
   }
 }
 
@@ -133,7 +154,7 @@ void Execution::place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable)
   if (job == doubtable.end() || entry.cache == Cache::cold ||
       entry.roof_fraction.value_or(0) <= kSuspectFraction)
     return;
-  get_roofs(*job, true, 0);
+  get_roofs(*job, Source::measurement, 0);
   doubtable.erase(job);
   set_roof_fraction(entry, roofs_);
   if (entry.roof_fraction.value_or(0) <= kSuspectFraction) return;

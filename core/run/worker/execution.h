@@ -17,8 +17,13 @@ class Execution {
   // The plan takes the run's progress from `from` to `to`.
   void run(const Plan& plan, double from, double to);
 
+  [[nodiscard]] const std::vector<Roof>& roofs() const { return roofs_; }
+
  private:
-  void get_roofs(const RoofJob& job, bool refresh, double share);
+  enum class Source : std::uint8_t { cache, either, measurement };
+
+  void get_roofs(const RoofJob& job, Source source, double share);
+  void count(const EntryJob& job, Entry& entry);
   void raise(const Roof& roof);
   [[nodiscard]] Entry measure(const EntryJob& job);
   void require_time(const Entry& entry) const;

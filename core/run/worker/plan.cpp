@@ -223,6 +223,12 @@ Entry with_obstacle(Entry entry, const Error& obstacle) {
   return entry;
 }
 
+Plan plan_gpu_roofs(std::uint32_t device, Backends& backends) {
+  Plan plan;
+  add_roof_job(seat("cuda", {.device = device}, backends), std::nullopt, plan);
+  return plan;
+}
+
 std::vector<std::function<Plan()>> plan_stages(const Request& request, Backends& backends) {
   const bool roofline = request.kind == TargetKind::roofline;
   std::vector<std::string> valid = backends.names();

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/analysis/counters.h"
 #include "core/model/error.h"
 #include "core/model/quantity.h"
+#include "core/model/spelling.h"
 #include "core/run/process.h"
 
 namespace rafter {
@@ -49,6 +51,30 @@ const RafterPlugin& load_plugin(const fs::path& path) {
                 "Build it against this Rafter's rafter_backend.h.");
   }
   return *plugin;
+}
+
+std::optional<fs::path> find_collector() {
+  const fs::path path =
+      executable_folder().parent_path() / RAFTER_PLUGIN_DIR / "collectors/cuda.so";
+  return fs::exists(path) ? std::optional(path) : std::nullopt;
+}
+
+void check_metrics(const fs::path& collector, const std::vector<std::string>& names) {
+  void* library = dlopen(collector.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library == nullptr ? nullptr : dlsym(library, "rafter_check_metric");
+  if (entry == nullptr) throw Error(Fault::unavailable, dlerror());
+  const auto of_launches = launch_metrics({{1, 1, 1}, {1, 1, 1}, 0, 0, 0, 0, 0});
+  for (const std::string& name : names) {
+    if (of_launches.contains(name)) continue;
+    const char* others = reinterpret_cast<const char* (*)(const char*)>(entry)(name.c_str());
+    if (others == nullptr) continue;
+    if (*others == '\0')
+      throw Error(Fault::unavailable, "cannot load CUPTI's list of metrics",
+                  "`rafter doctor` says why.");
+    std::vector<std::string> valid = split(others, ",");
+    for (const auto& [own, metric] : of_launches) valid.push_back(own);
+    require_known("metric", name, valid);
+  }
 }
 
 }  // namespace rafter

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "core/run/worker/execution.h"
+#include "core/run/worker/program_profile.h"
+#include "core/run/worker/recording_folder.h"
 
 namespace rafter {
 namespace {
@@ -49,8 +51,11 @@ void supervise() {
     if (client.wait(kNoDeadline) != Channel::Wait::message) return;
     const Message request = client.take();
     Backends backends(client.input_fd());
-    if (const auto* target = std::get_if<Target>(&request)) {
-      measure(resolve(*target), backends, client);
+    if (const auto* run = std::get_if<Run>(&request)) {
+      const Request resolved = resolve(run->target);
+      require_metrics(resolved, client.input_fd());
+      resolved.program ? profile_program(resolved, run->streams, backends, client)
+                       : measure(resolved, backends, client);
     } else {
       survey(backends, client);
     }

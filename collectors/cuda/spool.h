@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "core/formats/recording/control.h"
+#include "core/formats/recording/records.h"
+#include "core/model/error.h"
+
+namespace rafter::collector {
+
+using spool::Id;
+using spool::Time;
+
+Time now();
+std::uint32_t thread_number();
+
+// This process's spool file. Any thread may call anything.
+class Spool {
+ public:
+  // The process's own, or null if Rafter is not recording it.
+  static Spool* get();
+
+  [[nodiscard]] spool::Control& control() const { return *control_; }
+
+  template <class Body>
+  void add(const Body& body) {
+    const std::scoped_lock lock(mutex_);
+    append(spool::kRecordType<Body>, &body, sizeof body, {});
+  }
+  Id intern(std::string_view text);
+  // Tells the user, once.
+  void notify(const Error& error);
+
+  // Tells the worker that there are records to wait for, until release().
+  void hold();
+  void release();
+  void flush();
+
+ private:
+  Spool(std::string folder, spool::Control* control)
+      : folder_(std::move(folder)), control_(control) {}
+
+  void append(std::uint32_t type, const void* body, std::size_t bytes, std::string_view tail);
+  void write_out();
+  void start_afresh();
+
+  std::string folder_;
+  spool::Control* control_;
+  std::mutex mutex_;
+  std::string unwritten_;
+  std::unordered_map<std::uint64_t, Id> texts_;  // By hash.
+  std::set<Id> notices_;
+  int file_ = -1;
+  bool broken_ = false;
+};
+
+// For code that runs only when there is one.
+inline Spool& out() { return *Spool::get(); }
+
+// Runs `action`, and turns an exception into a notice: none may reach the program.
+void guarded(const auto& action) noexcept {
+  try {
+    action();
+  } catch (const std::exception& exception) {
+    out().notify(as_error(exception));
+  }
+}
+
+}  // namespace rafter::collector

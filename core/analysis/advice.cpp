@@ -1,0 +1,25 @@
+#include "core/analysis/advice.h"
+
+#include <algorithm>
+
+namespace rafter {
+
+std::vector<Advice> advise(const Report& report, const Phases& phases) {
+  std::vector<Advice> all = advise_on_timeline(*report.timeline, phases);
+  std::ranges::move(advise_on_kernels(report, phases), std::back_inserter(all));
+  const double whole_ns = static_cast<double>(report.timeline->end_ns) - length_ns(phases.overhead);
+  // Without steps, the advice on kernels covers the counted launches too.
+  const auto counted = [&](const Label& label) {
+    return phases.steady_steps.empty() && label.counted && is_kernel(label.kind);
+  };
+  const double steady_ns = length_ns(phases.steady) + length_ns(when(*report.timeline, counted));
+  for (Advice& advice : all) {
+    const double of_ns = advice.warm_up ? whole_ns : steady_ns;
+    advice.saving_share = of_ns > 0 ? std::min(advice.saving_ns / of_ns, 1.0) : 0;
+  }
+  std::ranges::stable_sort(
+      all, {}, [](const Advice& advice) { return std::pair(advice.warm_up, -advice.saving_ns); });
+  return all;
+}
+
+}  // namespace rafter

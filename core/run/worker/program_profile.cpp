@@ -1,0 +1,259 @@
+#include "core/run/worker/program_profile.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <set>
+
+#include "core/analysis/advice.h"
+#include "core/analysis/roofline.h"
+#include "core/analysis/summary.h"
+#include "core/formats/rafter_report/report_json.h"
+#include "core/measure/clock.h"
+#include "core/model/units.h"
+#include "core/run/worker/execution.h"
+#include "core/run/worker/plugin_library.h"
+#include "core/run/worker/program_process.h"
+#include "core/run/worker/recording_folder.h"
+
+namespace rafter {
+namespace {
+
+constexpr double kTickNs = 10e6;
+// What an interrupted program gets to end in, before it is killed.
+constexpr double kInterruptGraceNs = 3e9;
+// A counted launch that takes this long may be waiting for something.
+constexpr double kSuspectCountingNs = 30e9;
+constexpr std::size_t kPieceBytes = 1 << 20;
+
+// Why a capture has no entries.
+Finding explain_emptiness(const Recording& recording, const ProgramRequest& program, bool began) {
+  const auto& labels = recording.timeline.labels;
+  const auto kernel =
+      std::ranges::find_if(labels, [](const Label& label) { return is_kernel(label.kind); });
+  if (kernel != labels.end()) {
+    return {Severity::error,
+            fmt::format("--kernel-filter '{}' matches none of the program's kernels",
+                        program.kernel_filter),
+            fmt::format("It must match part of a full name, such as {:.200}.", kernel->name)};
+  }
+  if (!recording.used_cuda) {
+    return find_collector() ? Finding{Severity::warning,
+                                      "the program did not start CUDA while it was watched, so "
+                                      "there are no kernels"}
+                            : finding_of(missing_collector());
+  }
+  if (began) return {Severity::warning, "no kernel ran during the capture"};
+  return {Severity::error, "the program ended before the capture began",
+          "Check --start-on, --delay and --launch-skip."};
+}
+
+std::optional<Finding> explain_gaps(const Summary& summary, const Counting& counting) {
+  const double uncounted = 1 - summary.counted_share.value_or(1);
+  if (uncounted <= 0.01) return std::nullopt;
+  return Finding{
+      Severity::note,
+      fmt::format("kernels with {} of the time lack some counters{}", format_percent(uncounted),
+                  summary.steady_counted_share >= 0.99 ? ", all outside the steady state" : ""),
+      counting.replay == spool::Replay::always
+          ? "Their work changes from launch to launch."
+          : "A kernel that is not replayed needs a few launches that do the same work. Capture for "
+            "longer, or add --replay always."};
+}
+
+class ProgramProfile {
+ public:
+  ProgramProfile(const Request& request, Backends& backends, Channel& client)
+      : request_(&request),
+        wanted_(&request.program.value()),
+        backends_(&backends),
+        client_(&client),
+        process_(request),
+        folder_(request.counting, *wanted_),
+        execution_(request, backends, client) {}
+
+  void run(const std::vector<int>& streams) {
+    client_->send(Accepted{});
+    // Roofs cannot be measured beside the program, so if it may outlive the capture they come
+    // first.
+    if (wanted_->duration_ns || wanted_->starts_on_signal ||
+        wanted_->trigger != spool::Trigger::none || wanted_->launch_count > 0) {
+      for (std::uint32_t i = 0; i < gpus().size(); ++i) get_roofs(i, false);
+    }
+    folder_.control().opened = !wanted_->delay_ns && !wanted_->starts_on_signal;
+    process_.start(folder_.variables(), streams);
+    started_ns_ = now_ns();
+    client_->send(process_.state());
+    enter(folder_.control().opened && wanted_->trigger == spool::Trigger::none
+              ? CapturePhase::on
+              : CapturePhase::waiting);
+    // Starting the driver takes a while, which is better spent now than after the program's end.
+    [[maybe_unused]] const auto& started = gpus();
+
+    while (!process_.state().has_ended()) {
+      attend();
+      if (phase_ != CapturePhase::over) follow_capture();
+    }
+    // What it wrote before it ended is in the pipe, which its children may go on filling.
+    for (int chunks = 0; chunks < 16 && relay_output(); ++chunks) continue;
+    client_->send(process_.state());
+    complain_of_exit();
+    if (phase_ != CapturePhase::over) report();
+  }
+
+ private:
+  const std::vector<DeviceOffer>& gpus() { return backends_->status("cuda").devices; }
+
+  void get_roofs(std::uint32_t device, bool only_cached) {
+    if (!with_roofs_.insert(device).second) return;
+    Plan plan = plan_gpu_roofs(device, *backends_);
+    plan.only_cached_roofs = only_cached;
+    execution_.run(plan, 0, 0);
+  }
+
+  void enter(CapturePhase phase) {
+    phase_ = phase;
+    phase_began_ns_ = now_ns();
+    client_->send(phase);
+  }
+
+  bool relay_output() {
+    std::string bytes = process_.read_output();
+    if (bytes.empty()) return false;
+    client_->send(ProgramOutput{std::move(bytes)});
+    return true;
+  }
+
+  // Waits a moment for the client or for output.
+  void attend() {
+    relay_output();
+    auto wait = client_->wait(now_ns() + kTickNs, {readable(process_.output_fd())});
+    if (wait == Channel::Wait::interrupted) wait = client_->wait(0);
+    if (wait == Channel::Wait::closed) throw ClientGone();
+    if (now_ns() > kill_at_ns_) process_.signal(SIGKILL);
+    if (wait != Channel::Wait::message) return;
+    if (std::holds_alternative<Interrupt>(client_->take())) {
+      interrupt();
+    } else if (!folder_.control().opened) {
+      folder_.control().opened = true;
+    } else if (phase_ != CapturePhase::over) {
+      report();
+    }
+  }
+
+  // The collectors get to write what they have before the program is told to go.
+  void interrupt() {
+    if (kill_at_ns_ != kNoDeadline) return;
+    folder_.control().closed = true;
+    for (const double until_ns = now_ns() + kInterruptGraceNs;
+         folder_.is_being_written() && now_ns() < until_ns;) {
+      relay_output();
+      poll(nullptr, 0, 5);
+    }
+    process_.signal(SIGINT);
+    kill_at_ns_ = now_ns() + kInterruptGraceNs;
+  }
+
+  void follow_capture() {
+    spool::Control& control = folder_.control();
+    if (wanted_->delay_ns && now_ns() - started_ns_ >= *wanted_->delay_ns) control.opened = true;
+    const bool by_program = wanted_->trigger != spool::Trigger::none;
+    if (phase_ == CapturePhase::waiting && (by_program ? control.begun > 0 : control.opened.load()))
+      enter(CapturePhase::on);
+    if (phase_ != CapturePhase::on || control.closed) return;
+    const bool timed_out =
+        wanted_->duration_ns && now_ns() - phase_began_ns_ >= *wanted_->duration_ns;
+    if (timed_out || (control.ended_early > 0 && control.finished == control.begun))
+      return report();
+
+    if (control.counting == 0 || std::exchange(counted_, control.counted) != counted_)
+      counted_at_ns_ = now_ns();
+    if (now_ns() - counted_at_ns_ > kSuspectCountingNs && !std::exchange(warned_, true)) {
+      client_->send(Progress{
+          0,
+          fmt::format("a counted kernel has run for {}. If it waits for another kernel or for the "
+                      "host, leave it out with --kernel-filter, or use --no-counters",
+                      format_time(kSuspectCountingNs)),
+          true});
+    }
+  }
+
+  void complain_of_exit() {
+    const Program& program = process_.state();
+    if (kill_at_ns_ != kNoDeadline || program.exit_code == 0U) return;
+    client_->send(Finding{Severity::error, "the program " + describe_exit(program)});
+  }
+
+  // An entry is held to the roofs of the device that has its UUID.
+  void add_roofs(Report& report) {
+    for (Entry& entry : report.entries) {
+      const auto offer = std::ranges::find_if(gpus(), [&](const DeviceOffer& own) {
+        return entry.device && own.device.uuid == entry.device->uuid;
+      });
+      if (offer == gpus().end()) continue;
+      entry.device = offer->device;
+      entry.device_index = offer - gpus().begin();
+      get_roofs(*entry.device_index, !process_.state().has_ended());
+    }
+    report.roofs = execution_.roofs();
+    for (Entry& entry : report.entries) set_roof_fraction(entry, report.roofs);
+  }
+
+  void report() {
+    enter(CapturePhase::over);
+    Recording recording = folder_.close();
+    if (recording.entries.empty() &&
+        (recording.findings.empty() || !wanted_->kernel_filter.empty()) &&
+        kill_at_ns_ == kNoDeadline) {
+      recording.findings.push_back(
+          explain_emptiness(recording, *wanted_, folder_.control().begun > 0));
+    }
+    Report report{.entries = std::move(recording.entries),
+                  .timeline = SharedTimeline(std::move(recording.timeline))};
+    add_roofs(report);
+    const Phases phases = find_phases(*report.timeline);
+    Analysis analysis{summarise(*report.timeline, phases, report.entries), advise(report, phases),
+                      recording.whole && !process_.state().signal && kill_at_ns_ == kNoDeadline};
+    analysis.summary.dropped_records = recording.dropped_records;
+    // A process that found the counters taken has no cause to complain if it got them in the end.
+    const auto gaps =
+        request_->counting ? explain_gaps(analysis.summary, *request_->counting) : std::nullopt;
+    if (!gaps)
+      std::erase_if(recording.findings, [](const Finding& own) {
+        return own.message.starts_with(spool::kCounterTrouble);
+      });
+    if (gaps && recording.findings.empty()) recording.findings.push_back(*gaps);
+
+    for (const Finding& finding : recording.findings) client_->send(finding);
+    for (const Entry& entry : report.entries) client_->send(entry);
+    const std::string text = report.timeline->tracks.empty() ? "" : part_to_json(*report.timeline);
+    for (std::size_t at = 0; at < text.size(); at += kPieceBytes)
+      client_->send(TimelinePiece{text.substr(at, kPieceBytes)});
+    client_->send(analysis);
+  }
+
+  const Request* request_;
+  const ProgramRequest* wanted_;
+  Backends* backends_;
+  Channel* client_;
+  ProgramProcess process_;
+  RecordingFolder folder_;
+  Execution execution_;
+  std::set<std::uint32_t> with_roofs_;
+
+  CapturePhase phase_ = CapturePhase::waiting;
+  double started_ns_ = 0, phase_began_ns_ = 0;
+  double kill_at_ns_ = kNoDeadline;  // Set once it is interrupted.
+  std::uint32_t counted_ = 0;
+  double counted_at_ns_ = 0;
+  bool warned_ = false;
+};
+
+}  // namespace
+
+void profile_program(const Request& request, const std::vector<int>& streams, Backends& backends,
+                     Channel& client) {
+  ProgramProfile(request, backends, client).run(streams);
+}
+
+}  // namespace rafter

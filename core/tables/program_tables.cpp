@@ -1,0 +1,197 @@
+#include "core/tables/program_tables.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/occupancy.h"
+#include "core/model/kernel_name.h"
+#include "core/model/shell_words.h"
+#include "core/model/units.h"
+#include "core/tables/report_tables.h"
+
+namespace rafter {
+namespace {
+
+Cell time_cell(std::optional<double> time_ns) { return figure(time_ns, format_time); }
+
+Cell geometry_cell(const Entry& entry, Shape KernelLaunch::* sides) {
+  return entry.launch ? Cell{format_geometry(*entry.launch.*sides), volume(*entry.launch.*sides)}
+                      : text_cell(std::nullopt);
+}
+
+std::string part_of(double part, double whole) {
+  return whole > 0 ? fmt::format("{}, {} of it beside kernels", format_time(whole),
+                                 format_percent(part / whole))
+                   : "";
+}
+
+void add_device_rows(const DeviceUse& use, Details::Section& section) {
+  std::string text = fmt::format("{}: busy {}, idle {}", use.name, format_time(use.busy_ns),
+                                 format_time(use.idle_ns));
+  if (use.steady_busy)
+    text += fmt::format("; busy for {} of the steady state", format_percent(*use.steady_busy));
+  section.rows.emplace_back("Device", text);
+  section.rows.emplace_back("Transfers", part_of(use.transfer_overlap_ns, use.transfer_ns));
+  section.rows.emplace_back("Communication",
+                            part_of(use.communication_overlap_ns, use.communication_ns));
+  if (use.peak_memory_bytes)
+    section.rows.emplace_back(
+        "Memory", format_bytes(static_cast<double>(*use.peak_memory_bytes)) + " allocated at most");
+}
+
+std::string coverage_text(const Summary& summary) {
+  // Rounded down, so that 100% means all.
+  const auto percent = [](std::optional<double> share) {
+    return fmt::format("{:.1f}%", std::floor(1000 * share.value_or(0)) / 10);
+  };
+  const std::string whole = percent(summary.counted_share);
+  const std::string steady = percent(summary.steady_counted_share);
+  return fmt::format("for {} of the kernels' time{}", whole,
+                     !summary.steady_counted_share || whole == steady
+                         ? ""
+                         : ", and " + steady + " in the steady state");
+}
+
+std::string steps_text(const Steps& steps) {
+  std::string text = fmt::format("{}, marked by {}", steps.time.count, short_name(steps.time.name));
+  if (!steps.time.median_ns) return text + "; none ran undisturbed";
+  text += fmt::format("; the {} steady take {} each", steps.time.timed,
+                      format_time(*steps.time.median_ns));
+  if (steps.gpu_busy_ns) {
+    text += fmt::format(", with {:.0f} kernels and {} of GPU work", steps.kernels.value_or(0),
+                        format_time(*steps.gpu_busy_ns));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string format_geometry(const Shape& sides) {
+  auto end = sides.end();
+  while (end - sides.begin() > 1 && end[-1] == 1) --end;
+  return fmt::format("{}", fmt::join(sides.begin(), end, "x"));
+}
+
+const TallyList* tally_list_of(EventKind kind) {
+  if (is_gpu_work(kind)) return &kTallyLists[is_kernel(kind) ? 0 : 2];
+  if (kind == EventKind::call) return &kTallyLists[1];
+  return kind == EventKind::range ? &kTallyLists[3] : nullptr;
+}
+
+std::string saving_text(const Advice& advice) {
+  return fmt::format("Up to {}, {} of the {}", format_time(advice.saving_ns),
+                     format_percent(advice.saving_share),
+                     advice.warm_up ? "whole run" : "steady state");
+}
+
+Table kernel_table(const Report& report) {
+  const std::span<const Entry> entries = report.entries;
+  // A column that would say the same in every row stays blank.
+  const auto if_it_varies = [entries](std::optional<std::uint32_t> Entry::* member) {
+    const bool varies = std::ranges::any_of(
+        entries, [&](const Entry& own) { return own.*member != entries[0].*member; });
+    return [=](std::size_t i) { return count_cell(varies ? entries[i].*member : std::nullopt); };
+  };
+  const bool ranked =
+      std::ranges::any_of(entries, [](const Entry& own) { return own.rank.has_value(); });
+  std::vector<Field> fields{
+      {{"#", true}, [](auto i) { return count_cell(static_cast<double>(i + 1)); }},
+      {{"Kernel"}, [=](auto i) { return Cell{short_name(entries[i].name)}; }},
+      {{ranked ? "Rank" : "Process", true}, if_it_varies(ranked ? &Entry::rank : &Entry::process)},
+      {{"GPU", true}, if_it_varies(&Entry::device_index)},
+      {{"Share", true, "Of all kernels' time"},
+       [=](auto i) { return figure(entries[i].time_share, format_percent); }},
+      {{"Launches", true}, [=](auto i) { return count_cell(entries[i].launches); }},
+      {{"Time", true, "The median of one launch"},
+       [=](auto i) { return time_cell(entries[i].latency_ns); }}};
+  std::ranges::move(roofline_fields(report), std::back_inserter(fields));
+  fields.push_back(
+      {{"Grid", true}, [=](auto i) { return geometry_cell(entries[i], &KernelLaunch::grid); }});
+  fields.push_back(
+      {{"Block", true}, [=](auto i) { return geometry_cell(entries[i], &KernelLaunch::block); }});
+  return make_table(entries.size(), fields);
+}
+
+Table tally_table(const std::string& subject, std::span<const Tally> tallies) {
+  const auto time = [tallies](std::optional<double> Tally::* member) {
+    return [=](std::size_t i) { return time_cell(tallies[i].*member); };
+  };
+  const bool kernels = subject == kTallyLists[0].subject;
+  return make_table(
+      tallies.size(),
+      {{{subject},
+        [=](auto i) { return Cell{kernels ? short_name(tallies[i].name) : tallies[i].name}; }},
+       {{"Share", true}, [=](auto i) { return figure(tallies[i].share, format_percent); }},
+       {{"Total", true}, time(&Tally::total_ns)},
+       {{"Count", true}, [=](auto i) { return count_cell(tallies[i].count); }},
+       {{"Untimed", true, "Counting disturbed these, so their times are left out"},
+        [=](auto i) {
+          return tallies[i].timed < tallies[i].count
+                     ? count_cell(tallies[i].count - tallies[i].timed)
+                     : Cell{};
+        }},
+       {{"Mean", true}, time(&Tally::mean_ns)},
+       {{"Median", true}, time(&Tally::median_ns)},
+       {{"Min", true}, time(&Tally::min_ns)},
+       {{"Max", true}, time(&Tally::max_ns)},
+       {{"Deviation", true}, time(&Tally::deviation_ns)},
+       {{"Bytes", true},
+        [=](auto i) { return figure(std::optional<double>(tallies[i].bytes), format_bytes); }},
+       {{"GB/s", true},
+        [=](auto i) {
+          const bool known = tallies[i].bytes && tallies[i].total_ns > 0.0;
+          return figure(
+              known ? std::optional(static_cast<double>(*tallies[i].bytes) / *tallies[i].total_ns)
+                    : std::nullopt,
+              format_number);
+        }},
+       {{"GPU time", true, "Of the work that was launched during the range"},
+        time(&Tally::gpu_ns)}});
+}
+
+Table advice_table(std::span<const Advice> advice) {
+  return make_table(
+      advice.size(),
+      {{{"Could save", true, "At most"}, [=](auto i) { return time_cell(advice[i].saving_ns); }},
+       {{"Share", true}, [=](auto i) { return figure(advice[i].saving_share, format_percent); }},
+       {{"In"},
+        [=](auto i) {
+          return Cell{.text = advice[i].warm_up ? "warm-up" : "steady state", .tone = Tone::faint};
+        }},
+       {{"Problem"}, [=](auto i) { return Cell{advice[i].title}; }},
+       {{"Evidence"}, [=](auto i) { return Cell{advice[i].evidence}; }}});
+}
+
+Details::Section overview(const Report& report) {
+  Details::Section section{"Overview"};
+  auto& rows = section.rows;
+  if (const auto& program = report.program) {
+    rows.emplace_back(
+        "Program",
+        fmt::format("{:.200} {}{}", shell_line(program->arguments), describe_exit(*program),
+                    program->wall_ns ? " after " + format_time(*program->wall_ns) : ""));
+  }
+  if (const auto& summary = report.summary; summary && summary->span_ns > 0) {
+    std::string phases =
+        fmt::format("{}: warm-up {}, steady state {}", format_time(summary->span_ns),
+                    format_time(summary->warm_up_ns), format_time(summary->steady_ns));
+    if (summary->overhead_ns > 0) phases += ", counting " + format_time(summary->overhead_ns);
+    rows.emplace_back("Captured", phases);
+    if (summary->steps) rows.emplace_back("Steps", steps_text(*summary->steps));
+    for (const DeviceUse& use : summary->devices) add_device_rows(use, section);
+    if (summary->gpu_page_faults + summary->cpu_page_faults > 0) {
+      rows.emplace_back("Page faults",
+                        fmt::format("{} on the GPU and {} on the CPU, in unified memory",
+                                    summary->gpu_page_faults, summary->cpu_page_faults));
+    }
+    if (summary->counted_share > 0.0) rows.emplace_back("Counters", coverage_text(*summary));
+    if (summary->dropped_records > 0)
+      rows.emplace_back("Dropped", format_count(summary->dropped_records, "record"));
+  }
+  std::erase_if(rows, [](const auto& row) { return row.second.empty(); });
+  return section;
+}
+
+}  // namespace rafter
