@@ -59,7 +59,8 @@ add_executable(rafter-benchmarks
   benchmarks/cuda_roofs.cpp
   benchmarks/kernels.cpp
   benchmarks/likwid.cpp
-  benchmarks/main.cpp)
+  benchmarks/main.cpp
+  benchmarks/programs.cpp)
 set_target_properties(rafter-benchmarks PROPERTIES UNITY_BUILD ON)
 target_link_libraries(rafter-benchmarks PRIVATE test_support rafter_terminal)
 

@@ -58,10 +58,10 @@ void DrawListItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*op
     painter->drawLine(point(line.from), point(line.to));
   }
   painter->setRenderHint(QPainter::Antialiasing, false);
-  for (const Box& box : list_.boxes) {
+  for (const Bar& bar : list_.bars) {
     painter->fillRect(
-        QRectF(box.bounds.left, box.bounds.top, box.bounds.width(), box.bounds.height()),
-        QColor(box.colour));
+        QRectF(bar.bounds.left, bar.bounds.top, bar.bounds.width(), bar.bounds.height()),
+        QColor(bar.colour));
   }
   painter->setRenderHint(QPainter::Antialiasing);
   for (const Text& label : list_.texts) draw(*painter, label, list_.background);

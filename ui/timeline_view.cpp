@@ -37,14 +37,14 @@ void TimelineChartView::pan(Point by) {
 }
 
 std::optional<Subject> TimelineChartView::subject_at(Point pixel) const {
-  const Box* box = box_at(draw_list(), pixel);
-  return box != nullptr ? std::optional(subject_of(*document().report().timeline, box->label))
+  const Bar* bar = bar_at(draw_list(), pixel);
+  return bar != nullptr ? std::optional(subject_of(*document().report().timeline, bar->label))
                         : std::nullopt;
 }
 
 std::string TimelineChartView::tip_at(Point pixel) const {
-  const Box* box = box_at(draw_list(), pixel);
-  return box != nullptr ? describe(*document().report().timeline, *box) : "";
+  const Bar* bar = bar_at(draw_list(), pixel);
+  return bar != nullptr ? describe(*document().report().timeline, *bar) : "";
 }
 
 }  // namespace rafter::ui

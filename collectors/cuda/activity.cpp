@@ -36,6 +36,8 @@ class Translator {
     CUpti_Activity* record = nullptr;
     while (cupti().cuptiActivityGetNextRecord(buffer, bytes, &record) == CUPTI_SUCCESS)
       add(*record);
+    out().add_all(runs_);
+    runs_.clear();
   }
 
  private:
@@ -60,6 +62,27 @@ class Translator {
     }
   }
 
+  Id shape_of(const CUpti_ActivityKernel9& kernel) {
+    const auto three = [](std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+      return std::array{x, y, z};
+    };
+    spool::Shape shape{0,
+                       0,
+                       kernel.deviceId,
+                       three(kernel.gridX, kernel.gridY, kernel.gridZ),
+                       three(kernel.blockX, kernel.blockY, kernel.blockZ),
+                       static_cast<std::uint32_t>(kernel.dynamicSharedMemory)};
+    const std::hash<std::string_view> hash;
+    Id& id =
+        shapes_[{hash(kernel.name), hash({reinterpret_cast<const char*>(&shape), sizeof shape})}];
+    if (id != 0) return id;
+    shape.name = out().intern(kernel.name);
+    id = registry().enter(shape);
+    out().add(spool::Footprint{id, kernel.registersPerThread,
+                               static_cast<std::uint32_t>(kernel.staticSharedMemory)});
+    return id;
+  }
+
   void add_kernel(const CUpti_ActivityKernel9& kernel) {
     last_traced = std::max(last_traced.load(), kernel.correlationId);
     // CUPTI puts a kernel of its own after each that it counts.
@@ -70,24 +93,11 @@ class Translator {
         slot.correlation == kernel.correlationId && kernel.end > kernel.start) {
       slot.work.load()->note_time(static_cast<Time>(kernel.end - kernel.start));
     }
-    const auto three = [](std::uint32_t x, std::uint32_t y, std::uint32_t z) {
-      return std::array{x, y, z};
-    };
-    const Id shape = registry().enter({0, out().intern(kernel.name), kernel.deviceId,
-                                       three(kernel.gridX, kernel.gridY, kernel.gridZ),
-                                       three(kernel.blockX, kernel.blockY, kernel.blockZ),
-                                       static_cast<std::uint32_t>(kernel.dynamicSharedMemory)});
-    if (shape >= described_.size()) described_.resize(shape + 1);
-    if (!described_[shape]) {
-      described_[shape] = true;
-      out().add(spool::Footprint{shape, kernel.registersPerThread,
-                                 static_cast<std::uint32_t>(kernel.staticSharedMemory)});
-    }
     // The upper half of a node's id is its graph's.
     const auto node = static_cast<std::uint32_t>(kernel.graphNodeId + (kernel.graphId << 16));
-    out().add(spool::KernelRun{static_cast<Time>(kernel.start), static_cast<Time>(kernel.end),
-                               kernel.correlationId, kernel.streamId, shape,
-                               kernel.graphNodeId == 0 ? 0 : node | 1U << 31});
+    runs_.push_back({static_cast<Time>(kernel.start), static_cast<Time>(kernel.end),
+                     kernel.correlationId, kernel.streamId, shape_of(kernel),
+                     kernel.graphNodeId == 0 ? 0 : node | 1U << 31});
     add_baselines(static_cast<Time>(kernel.start));
   }
 
@@ -159,7 +169,8 @@ class Translator {
   }
 
   std::mutex mutex_;
-  std::vector<bool> described_;  // By shape.
+  std::map<std::pair<std::size_t, std::size_t>, Id> shapes_;  // By the hashes of name and geometry.
+  std::vector<spool::KernelRun> runs_;
   std::map<std::uint32_t, std::int64_t> baselines_;
 };
 
@@ -219,8 +230,7 @@ void start_activity() {
   api.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
   check(api.cuptiActivityRegisterCallbacks(give_buffer, take_buffer), "start the trace");
   for (const CUpti_ActivityKind kind : kTraced)
-    if (!(getenv("RX") && (atoi(getenv("RX")) & (kind == CUPTI_ACTIVITY_KIND_MEMORY2 ? 4 : 2))))
-      check(api.cuptiActivityEnable(kind), "start the trace");
+    check(api.cuptiActivityEnable(kind), "start the trace");
 }
 
 void trace_unified_memory() {

@@ -94,8 +94,9 @@ unsigned roles_of(std::string_view name, bool runtime) {
       std::ranges::find_if(kRules, [&](const Rule& own) { return name.starts_with(own.prefix); });
   const unsigned roles = rule == kRules.end() ? 0 : rule->roles;
   if (out().control().every_call) return (runtime ? 0 : roles) | recorded;
-  // Launches are most of the calls, and each callback costs, so the driver's stands for both.
-  if (runtime) return (roles & launches_kernel) != 0 ? 0 : roles & recorded;
+  // Each callback costs, so for the commonest calls the driver's stands for both.
+  if (runtime)
+    return (roles & launches_kernel) != 0 || name.starts_with("MemsetAsync") ? 0 : roles & recorded;
   return out().control().counters ? roles : roles & ~changes_graph;
 }
 
@@ -262,8 +263,9 @@ void on_call(bool runtime, CUpti_CallbackId id, const CUpti_CallbackData& data) 
     const Time before = outermost ? 0 : now();
     if (acts) guarded([&] { enter(function.roles, id, data); });
     caller.call.start += now() - before;
-    if (capture().is_on()) capture().note_call(data.correlationId);
-    if (outermost) caller.recording = (function.roles & recorded) != 0 && capture().is_on();
+    const bool on = capture().is_on();
+    if (on) capture().note_call(data.correlationId);
+    if (outermost) caller.recording = on && (function.roles & recorded) != 0;
     return;
   }
   if (outermost) caller.call.end = now();
@@ -325,8 +327,6 @@ void watch_calls(std::function<void()> idle) {
       const char* name = nullptr;
       if (api.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
       const unsigned roles = known_functions[runtime ? 1 : 0][id].roles = roles_of(name, runtime);
-      if (getenv("RX") && (atoi(getenv("RX")) & 1) && (roles & launches_kernel)) continue;
-      if (getenv("RX") && (atoi(getenv("RX")) & 8) && !(roles & launches_kernel)) continue;
       if (roles != 0) api.cuptiEnableCallback(1, subscriber, domain, id);
     }
   }

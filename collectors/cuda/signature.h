@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -12,18 +12,19 @@ namespace rafter::collector {
 class Signature {
  public:
   void add(std::span<const std::byte> argument) {
-    for (std::size_t at = 0; at < argument.size(); at += sizeof(Pair)) {
-      Pair pair{};
-      std::memcpy(&pair, &argument[at], std::min(sizeof pair, argument.size() - at));
-      const bool address =
-          pair.high >= kLowestPage && pair.high <= kHighestPage && pair.low >= 1 << 20;
-      mix(address ? 0 : pair.low);
-      mix(address ? 0 : pair.high);
+    Pair pair{};
+    for (; argument.size() >= sizeof pair; argument = argument.subspan(sizeof pair)) {
+      std::memcpy(&pair, argument.data(), sizeof pair);
+      mix(pair);
     }
+    if (argument.empty()) return;
+    pair = {};
+    std::memcpy(&pair, argument.data(), argument.size());
+    mix(pair);
   }
 
   // Never 0.
-  [[nodiscard]] std::uint64_t value() const { return hash_ | 1; }
+  [[nodiscard]] std::uint64_t value() const { return (hash_ << 1) | 1; }
 
  private:
   struct Pair {
@@ -36,12 +37,19 @@ class Signature {
   // The bits of any float above 1e-19 make a larger number than this.
   static constexpr std::uint32_t kLargestCount = 1 << 29;
 
-  void mix(std::uint32_t word) {
-    const bool count = word < kLargestCount || word >= -kLargestCount;
-    hash_ = ((hash_ ^ (count ? word : 0)) * 0x9e3779b97f4a7c15) + (hash_ >> 29) + 1;
+  static std::uint64_t if_count(std::uint32_t word) {
+    return word + kLargestCount < 2 * kLargestCount ? word : 0;
   }
 
-  std::uint64_t hash_ = 0;
+  // It is on the path of every launch, so no product waits for the one before.
+  void mix(Pair pair) {
+    const bool address =
+        pair.high >= kLowestPage && pair.high <= kHighestPage && pair.low >= 1 << 20;
+    weight_ *= 0x9e3779b97f4a7c15;
+    hash_ += address ? 0 : (if_count(pair.low) | if_count(pair.high) << 32) * weight_;
+  }
+
+  std::uint64_t hash_ = 0, weight_ = 1;
 };
 
 }  // namespace rafter::collector

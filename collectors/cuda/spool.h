@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "core/formats/recording/control.h"
 #include "core/formats/recording/records.h"
@@ -31,6 +32,12 @@ class Spool {
   void add(const Body& body) {
     const std::scoped_lock lock(mutex_);
     append(spool::kRecordType<Body>, &body, sizeof body, {});
+  }
+  // One lock for all, since the program's launches wait for it.
+  template <class Body>
+  void add_all(const std::vector<Body>& bodies) {
+    const std::scoped_lock lock(mutex_);
+    for (const Body& body : bodies) append(spool::kRecordType<Body>, &body, sizeof body, {});
   }
   Id intern(std::string_view text);
   // Tells the user, once.

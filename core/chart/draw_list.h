@@ -68,7 +68,7 @@ struct Mark {
 };
 
 // A filled rectangle. On a timeline it stands for `count` events of a track, from `first`.
-struct Box {
+struct Bar {
   Bounds bounds;
   Rgb colour = 0;
   std::size_t track = 0, first = 0, count = 0;
@@ -80,7 +80,7 @@ struct DrawList {
   Rgb background = 0;
   // In the order of painting.
   std::vector<Line> lines;
-  std::vector<Box> boxes;
+  std::vector<Bar> bars;
   std::vector<Text> texts;
   std::vector<Mark> marks;
 };

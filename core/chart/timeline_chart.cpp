@@ -14,7 +14,7 @@ namespace {
 
 constexpr double kFoldPixels = 3;
 constexpr double kShortestViewNs = 20;
-// A folded box is lit if one of this many of its events is selected.
+// A folded bar is lit if one of this many of its events is selected.
 constexpr std::size_t kSampledEvents = 64;
 
 Rgb blend(Rgb from, Rgb to, double share) {
@@ -166,7 +166,7 @@ class TimelineLayout {
       const double left = x_of(track.start_ns[first]);
       const double height =
           (row_height_ - 2) * (levels ? static_cast<double>(track.amount[next - 1]) / peak : 1);
-      add_box({.bounds = {left, top + row_height_ - 1 - height,
+      add_bar({.bounds = {left, top + row_height_ - 1 - height,
                           std::max(x_of(end_of(next - 1)), left + 1), top + row_height_ - 1},
                .track = index,
                .first = first,
@@ -175,28 +175,28 @@ class TimelineLayout {
     }
   }
 
-  void add_box(Box box, double top) {
-    const Track& track = timeline_->tracks[box.track];
-    std::uint32_t shown = track.label[box.first];
-    for (std::size_t i = 0; i < box.count && dims_ && !lit_[shown];
-         i += 1 + (box.count / kSampledEvents)) {
-      if (lit_[track.label[box.first + i]]) shown = track.label[box.first + i];
+  void add_bar(Bar bar, double top) {
+    const Track& track = timeline_->tracks[bar.track];
+    std::uint32_t shown = track.label[bar.first];
+    for (std::size_t i = 0; i < bar.count && dims_ && !lit_[shown];
+         i += 1 + (bar.count / kSampledEvents)) {
+      if (lit_[track.label[bar.first + i]]) shown = track.label[bar.first + i];
     }
     const Label& label = timeline_->labels[shown];
-    box.label = shown;
-    box.colour = colour_of(label, lit_[shown]);
+    bar.label = shown;
+    bar.colour = colour_of(label, lit_[shown]);
     const bool level = label.kind == EventKind::memory_use;
-    if (box.bounds.width() > 2 * kFoldPixels && !level) box.bounds.right -= 1;
-    chart_.list.boxes.push_back(box);
+    if (bar.bounds.width() > 2 * kFoldPixels && !level) bar.bounds.right -= 1;
+    chart_.list.bars.push_back(bar);
 
     const auto room =
-        static_cast<std::size_t>(std::max(box.bounds.width() - 6, 0.0) / letter_width_);
+        static_cast<std::size_t>(std::max(bar.bounds.width() - 6, 0.0) / letter_width_);
     if (room < 4 || level) return;
     const std::string name = is_kernel(label.kind) ? short_name(label.name) : label.name;
     std::string text = cut(name, room);
-    for (std::size_t letters = room; letters > 1 && font_->width(text) > box.bounds.width() - 6;)
+    for (std::size_t letters = room; letters > 1 && font_->width(text) > bar.bounds.width() - 6;)
       text = cut(name, --letters);
-    write(text, box.bounds.left + 3, top,
+    write(text, bar.bounds.left + 3, top,
           dims_ && !lit_[shown] ? palette_->faint_text : palette_->background, false);
   }
 
@@ -217,31 +217,31 @@ TimelineChart lay_out_timeline(const Report& report, const TimelineView& view, B
   return TimelineLayout(report, view, palette, font).draw(area);
 }
 
-const Box* box_at(const DrawList& list, Point pointer) {
-  const Box* nearest = nullptr;
+const Bar* bar_at(const DrawList& list, Point pointer) {
+  const Bar* nearest = nullptr;
   double reach = kFoldPixels;
-  for (const Box& box : list.boxes) {
-    const double away = std::max({box.bounds.left - pointer.x, pointer.x - box.bounds.right, 0.0});
-    if (pointer.y < box.bounds.top || pointer.y > box.bounds.bottom || away >= reach) continue;
-    nearest = &box;
+  for (const Bar& bar : list.bars) {
+    const double away = std::max({bar.bounds.left - pointer.x, pointer.x - bar.bounds.right, 0.0});
+    if (pointer.y < bar.bounds.top || pointer.y > bar.bounds.bottom || away >= reach) continue;
+    nearest = &bar;
     reach = away;
   }
   return nearest;
 }
 
-std::string describe(const Timeline& timeline, const Box& box) {
-  const Track& track = timeline.tracks[box.track];
-  const std::size_t last = box.first + box.count - 1;
-  const Label& label = timeline.labels[box.label];
+std::string describe(const Timeline& timeline, const Bar& bar) {
+  const Track& track = timeline.tracks[bar.track];
+  const std::size_t last = bar.first + bar.count - 1;
+  const Label& label = timeline.labels[bar.label];
   const auto amount = static_cast<double>(track.amount.empty() ? 0 : track.amount[last]);
   if (label.kind == EventKind::memory_use) return format_bytes(amount) + " allocated";
   std::string text = is_kernel(label.kind) ? short_name(label.name) : label.name;
-  if (box.count > 1) text += " and " + format_count(box.count - 1, "other event");
-  const auto duration_ns = static_cast<double>(track.end_ns(last) - track.start_ns[box.first]);
+  if (bar.count > 1) text += " and " + format_count(bar.count - 1, "other event");
+  const auto duration_ns = static_cast<double>(track.end_ns(last) - track.start_ns[bar.first]);
   text += fmt::format("\n{} at {:.6f} s",
                       label.counted && duration_ns == 0 ? "Untimed" : format_time(duration_ns),
-                      static_cast<double>(track.start_ns[box.first]) / 1e9);
-  if (box.count == 1 && amount > 0)
+                      static_cast<double>(track.start_ns[bar.first]) / 1e9);
+  if (bar.count == 1 && amount > 0)
     text += label.kind == EventKind::fault ? fmt::format(", {} of them", amount)
                                            : ", " + format_bytes(amount);
   return text;

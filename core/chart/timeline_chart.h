@@ -21,14 +21,14 @@ struct TimelineChart {
   double scroll = 0;
 };
 
-// A row for each track. Events narrower than a few pixels are folded into one box, so the work
+// A row for each track. Events narrower than a few pixels are folded into one bar, so the work
 // grows with the width and not with their number. The report must have a timeline.
 TimelineChart lay_out_timeline(const Report& report, const TimelineView& view, Bounds area,
                                const Palette& palette, const Font& font);
 
-// The box at the pointer, or very near it.
-const Box* box_at(const DrawList& list, Point pointer);
-// What a box stands for, in a few lines.
-std::string describe(const Timeline& timeline, const Box& box);
+// The bar at the pointer, or very near it.
+const Bar* bar_at(const DrawList& list, Point pointer);
+// What a bar stands for, in a few lines.
+std::string describe(const Timeline& timeline, const Bar& bar);
 
 }  // namespace rafter

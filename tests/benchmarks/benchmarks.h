@@ -16,5 +16,8 @@ void sweep_under_roofs(Scoreboard& board);
 void kernel_bandwidths(Scoreboard& board);
 void cuda_roofs(Scoreboard& board);
 void command_times(Scoreboard& board);
+void training_step(Scoreboard& board);
+void other_frameworks(Scoreboard& board);
+void million_launches(Scoreboard& board);
 
 }  // namespace rafter::test

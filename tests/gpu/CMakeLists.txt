@@ -12,3 +12,5 @@ endfunction()
 add_gpu_program(advice_cases advice_cases.cu -lineinfo)
 add_gpu_program(advice_cases_debug advice_cases.cu -G)
 add_gpu_program(habits habits.cu)
+
+add_suite(gpu_test gpu_test.cpp)

@@ -1,10 +1,13 @@
 // Ways in which programs launch work, and end. Each prints a result that shows whether any kernel
 // ran twice, or not at all.
 
+#include <cuda.h>
 #include <cuda_profiler_api.h>
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -37,6 +40,11 @@ cudaStream_t new_stream() {
   cudaStream_t stream = nullptr;
   must(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   return stream;
+}
+
+template <class Function>
+Function* from_driver(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
 }
 
 void plain() {
@@ -113,6 +121,30 @@ void managed() {
   print(static_cast<float*>(memory));
 }
 
+// As an autotuner does. Each round's kernel can get the address of the last one's.
+void reloading() {
+  float* data = zeros(kThreads);
+  for (int round = 0; round < 8; ++round) {
+    const std::string code =
+        ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry trial" +
+        std::to_string(round) + "() { ret; }";
+    CUmodule module = nullptr;
+    CUfunction trial = nullptr;
+    must(static_cast<cudaError_t>(
+        from_driver<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, code.c_str())));
+    from_driver<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(
+        &trial, module, ("trial" + std::to_string(round)).c_str());
+    for (int i = 0; i < 6; ++i) {
+      from_driver<decltype(cuLaunchKernel)>("cuLaunchKernel")(trial, 1, 1, 1, 32, 1, 1, 0, nullptr,
+                                                              nullptr, nullptr);
+    }
+    must(cudaDeviceSynchronize());
+    from_driver<decltype(cuModuleUnload)>("cuModuleUnload")(module);
+  }
+  for (int step = 0; step < 10; ++step) add(data, 64);
+  print(data);
+}
+
 // Each request takes at least a millisecond. The hundredth is marked in both ways.
 void server() {
   float* data = zeros(kThreads);
@@ -147,6 +179,7 @@ int main(int argc, char** argv) {
                        {"threads", threads},
                        {"waiting", waiting},
                        {"managed", managed},
+                       {"reloading", reloading},
                        {"server", server},
                        {"many", many},
                        {"abort", [] { plain(), usleep(300'000), std::abort(); }},
