@@ -14,7 +14,7 @@ namespace rafter::ui {
 
 namespace {
 
-constexpr std::size_t kLongestWord = 20;
+constexpr std::size_t kLongestWord = 14;
 
 // A kernel's name can be one word of any length, which would widen the panel.
 QString breakable(std::string_view content) {
@@ -120,8 +120,10 @@ void DetailsPanel::refresh() {
       html +=
           QString(
               "<tr><td style='color:%1; padding-right:8px; white-space:%2'>%3</td><td>%4</td></tr>")
-              .arg(faint, label.size() <= kLongestWord ? "pre" : "normal",
-                   breakable(label).toHtmlEscaped(), breakable(value).toHtmlEscaped());
+              .arg(faint, label.size() <= kLongestWord + 2 ? "pre" : "normal",
+                   (label.size() <= kLongestWord + 2 ? text(label) : breakable(label))
+                       .toHtmlEscaped(),
+                   breakable(value).toHtmlEscaped());
     }
   }
   sections_->setText(html + "</table>");

@@ -2,7 +2,12 @@
 
 #include <algorithm>
 
+#include "core/analysis/roofline.h"
+#include "core/analysis/summary.h"
+
 namespace rafter {
+
+namespace {
 
 std::vector<Advice> advise(const Report& report, const Phases& phases) {
   std::vector<Advice> all = advise_on_timeline(*report.timeline, phases);
@@ -20,6 +25,15 @@ std::vector<Advice> advise(const Report& report, const Phases& phases) {
   std::ranges::stable_sort(
       all, {}, [](const Advice& advice) { return std::pair(advice.warm_up, -advice.saving_ns); });
   return all;
+}
+
+}  // namespace
+
+void analyse_program(Report& report) {
+  for (Entry& entry : report.entries) set_roof_fraction(entry, report.roofs);
+  const Phases phases = find_phases(*report.timeline);
+  report.summary = summarise(*report.timeline, phases, report.entries);
+  report.advice = advise(report, phases);
 }
 
 }  // namespace rafter

@@ -7,11 +7,11 @@
 
 namespace rafter {
 
-// What to try in a report that has a timeline and timed entries: the steady state's advice by the
-// time that it could save, and then the warm-up's.
-std::vector<Advice> advise(const Report& report, const Phases& phases);
+// Completes a report that has its timeline, timed entries and roofs: it gets their shares of those
+// roofs, its summary and its advice. The steady state's advice comes first, by what it could save.
+void analyse_program(Report& report);
 
-// Its two halves. Neither ranks its advice, or sets a saving's share.
+// The two halves of the advice. Neither ranks it, or sets a saving's share.
 std::vector<Advice> advise_on_timeline(const Timeline& timeline, const Phases& phases);
 std::vector<Advice> advise_on_kernels(const Report& report, const Phases& phases);
 

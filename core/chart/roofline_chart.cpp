@@ -90,6 +90,10 @@ Viewport fit(const std::vector<Ray>& rays, const std::vector<Dot>& dots) {
   }
   for (const Ray& ray : rays) hold(view.x, ray.slope == 0 ? ray.x.low : ray.x.high, 0.5, 1.2);
   for (const Ray& ray : rays) hold(view.y, ray.offset + (ray.slope * (view.x.low + 0.4)), 0.2, 0.3);
+  for (const Dot& dot : dots) {
+    if (dot.bandwidth_only && dot.time_share >= 2 * kLeastFittedShare)
+      hold(view.y, view.x.low + dot.at.y, 0.1, 0.1);
+  }
   if (view.y.low > view.y.high) view.y = {9, 12};
   view.y.low = std::min(view.y.low, view.y.high - 1.5);
   return view;

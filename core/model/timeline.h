@@ -42,7 +42,6 @@ struct Label {
   auto operator<=>(const Label&) const = default;
 };
 
-// In the order that a process's tracks are shown.
 enum class TrackKind : std::uint8_t { ranges, calls, overhead, stream, counted, faults, memory };
 constexpr auto enum_names(TrackKind) {
   return name_list("ranges", "calls", "overhead", "stream", "counted", "faults", "memory");

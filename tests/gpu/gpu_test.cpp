@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <span>
 
 #include "core/analysis/counters.h"
 #include "core/formats/files.h"
@@ -29,6 +30,19 @@ struct Gpu : testing::Test {
 
   static Report profile(const std::string& options, std::vector<std::string> words,
                         int exit_code = 0) {
+    // This is how tests/recordings/h100.tar.gz is made.
+    if (const char* folder = std::getenv("RAFTER_KEEP_RECORDINGS")) {
+      std::string name = std::filesystem::path(words[0]).filename();
+      for (const std::string& word : std::span(words).subspan(1))
+        name += word.size() < 20 ? "-" + word : "";
+      const std::string kept = std::filesystem::path(folder) / (name + options);
+      std::filesystem::create_directories(kept);
+      words.insert(
+          words.begin(),
+          {"sh", "-c",
+           R"("$@"; code=$?; cp "$RAFTER_RECORDING"/*.spool "$0"; [ $code -lt 128 ] || kill -$((code - 128)) $$)",
+           kept});
+    }
     words.insert(words.begin(), "--");
     const Outcome outcome =
         rafter("profile binary --json" + (options.empty() ? "" : " " + options), words);

@@ -6,8 +6,6 @@
 #include <set>
 
 #include "core/analysis/advice.h"
-#include "core/analysis/roofline.h"
-#include "core/analysis/summary.h"
 #include "core/formats/rafter_report/report_json.h"
 #include "core/measure/clock.h"
 #include "core/model/units.h"
@@ -196,7 +194,6 @@ class ProgramProfile {
       get_roofs(*entry.device_index, !process_.state().has_ended());
     }
     report.roofs = execution_.roofs();
-    for (Entry& entry : report.entries) set_roof_fraction(entry, report.roofs);
   }
 
   void report() {
@@ -211,8 +208,8 @@ class ProgramProfile {
     Report report{.entries = std::move(recording.entries),
                   .timeline = SharedTimeline(std::move(recording.timeline))};
     add_roofs(report);
-    const Phases phases = find_phases(*report.timeline);
-    Analysis analysis{summarise(*report.timeline, phases, report.entries), advise(report, phases),
+    analyse_program(report);
+    Analysis analysis{report.summary.value(), report.advice,
                       recording.whole && !process_.state().signal && kill_at_ns_ == kNoDeadline};
     analysis.summary.dropped_records = recording.dropped_records;
     // A process that found the counters taken has no cause to complain if it got them in the end.

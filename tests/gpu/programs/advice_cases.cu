@@ -130,7 +130,7 @@ int main(int argc, char** argv) {
                        {"transfers", transfers},
                        {"launch_gaps", launch_gaps},
                        {"synchronisation", synchronisation},
-                       {"cold_start", [] { chains(kFull, mended ? 50'000 : 16); }},
+                       {"cold_start", [] { chains(kFull, mended ? 250'000 : 16); }},
                        {"small_grid", [] { chains(mended ? kFull : Geometry{4, 256}, 8192); }},
                        {"block_size", [] { chains({16384, mended ? 64U : 40U}, 1024); }},
                        {"low_occupancy", [] { chains({32768, 64, mended ? 0U : 48U << 10}, 256); }},
