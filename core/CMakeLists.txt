@@ -21,7 +21,6 @@ add_library(rafter_core STATIC
   chart/roofline_chart.cpp
   chart/selection.cpp
   chart/timeline_chart.cpp
-  formats/base64.cpp
   formats/files.cpp
   formats/rafter_report/machine_json.cpp
   formats/rafter_report/report_json.cpp

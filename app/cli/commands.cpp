@@ -135,7 +135,8 @@ ExitCode measure(const Target& target, const Output& output) {
           }};
   const ProgramControls controls{
       request.program ? &toggle_on_signal() : nullptr,
-      {STDIN_FILENO, output.json ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO}};
+      {STDIN_FILENO, output.json ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO},
+      output.file.has_value()};
   const Report report = run_target(target, listener, stop, controls);
   display.reset();
 

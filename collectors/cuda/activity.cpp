@@ -79,14 +79,15 @@ class Translator {
     shape.name = out().intern(kernel.name);
     id = registry().enter(shape);
     out().add(spool::Footprint{id, kernel.registersPerThread,
-                               static_cast<std::uint32_t>(kernel.staticSharedMemory)});
+                               static_cast<std::uint32_t>(kernel.staticSharedMemory),
+                               registry().traits_of(kernel.name)});
     return id;
   }
 
   void add_kernel(const CUpti_ActivityKernel9& kernel) {
     last_traced = std::max(last_traced.load(), kernel.correlationId);
     // CUPTI puts a kernel of its own after each that it counts.
-    if (!capture().includes(kernel.correlationId) || kernel.name == nullptr ||
+    if (!capture().includes(kernel.correlationId, kernel.start) || kernel.name == nullptr ||
         std::string_view(kernel.name) == "WaitNs")
       return;
     if (const Expected& slot = expected[kernel.correlationId % expected.size()];
@@ -102,7 +103,7 @@ class Translator {
   }
 
   void add_run(const auto& run, const std::string& name, EventKind kind) {
-    if (!capture().includes(run.correlationId)) return;
+    if (!capture().includes(run.correlationId, run.start)) return;
     out().add(spool::MemoryRun{static_cast<Time>(run.start), static_cast<Time>(run.end), run.bytes,
                                run.correlationId, run.streamId, run.deviceId, out().intern(name),
                                static_cast<std::uint64_t>(kind)});
@@ -133,7 +134,7 @@ class Translator {
     }
     const bool release = change.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
     const std::int64_t bytes = static_cast<std::int64_t>(change.bytes) * (release ? -1 : 1);
-    if (capture().includes(change.correlationId)) {
+    if (capture().includes(change.correlationId, change.timestamp)) {
       add_baselines(static_cast<Time>(change.timestamp));
       out().add(spool::Allocation{static_cast<Time>(change.timestamp), bytes, change.deviceId});
     } else if (!capture().is_over()) {

@@ -94,9 +94,14 @@ unsigned roles_of(std::string_view name, bool runtime) {
       std::ranges::find_if(kRules, [&](const Rule& own) { return name.starts_with(own.prefix); });
   const unsigned roles = rule == kRules.end() ? 0 : rule->roles;
   if (out().control().every_call) return (runtime ? 0 : roles) | recorded;
-  // Each callback costs, so for the commonest calls the driver's stands for both.
-  if (runtime)
-    return (roles & launches_kernel) != 0 || name.starts_with("MemsetAsync") ? 0 : roles & recorded;
+  const bool only_queues =
+      name.starts_with("Mem") && name.find("Async") != std::string_view::npos &&
+      name.find("Alloc") == std::string_view::npos && name.find("Free") == std::string_view::npos;
+  if (!out().control().watches_launches() &&
+      (only_queues || (roles & (launches_kernel | launches_graph | waits_for_event)) != 0))
+    return 0;
+  // Each callback costs, so for launches the driver's stands for both.
+  if (runtime) return (roles & launches_kernel) != 0 ? 0 : roles & recorded;
   return out().control().counters ? roles : roles & ~changes_graph;
 }
 

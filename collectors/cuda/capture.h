@@ -28,7 +28,9 @@ class Capture {
 
   // GPU work is recorded if the call that asked for it was, however late it runs.
   void note_call(std::uint32_t correlation);
-  [[nodiscard]] bool includes(std::uint32_t correlation) const {
+  // Where launches are not watched, its time decides.
+  [[nodiscard]] bool includes(std::uint32_t correlation, std::uint64_t time) const {
+    if (!control_->watches_launches()) return includes_time(static_cast<std::int64_t>(time));
     return correlation >= first_call_ && correlation <= last_call_;
   }
   // For what no call asked for.

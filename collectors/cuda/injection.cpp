@@ -42,6 +42,7 @@ class Collector {
                              first_number(kRankVariables).value_or(spool::kNoRank),
                              out().intern(program_invocation_short_name)});
     out().hold();
+    capture().is_on();
     hazards().has_peers = first_number(kSizeVariables) > 1U;
     try {
       watch_calls([this] { flush_if_affordable(); });
@@ -66,6 +67,7 @@ class Collector {
       std::this_thread::sleep_for(kFlushPeriod);
       const std::scoped_lock lock(mutex_);
       if (finished_) return;
+      capture().is_on();  // It may have to begin while the program makes no call that is watched.
       const bool wanted =
           std::exchange(seen, out().control().contentions) != out().control().contentions;
       guarded([&] {

@@ -58,6 +58,12 @@ std::vector<std::shared_ptr<const std::string>> Registry::cubins() {
   return cubins_;
 }
 
+std::uint32_t Registry::traits_of(std::string_view symbol) {
+  const std::scoped_lock lock(kernels_mutex_);
+  const auto scanned = traits_.find(std::hash<std::string_view>()(symbol));
+  return scanned == traits_.end() ? std::uint32_t{gpu::any_arithmetic} : scanned->second;
+}
+
 Registry::Kernel Registry::inspect(CUfunction handle) {
   const Driver& cu = driver();
   CUfunction function = nullptr;
@@ -82,9 +88,7 @@ Registry::Kernel Registry::inspect(CUfunction handle) {
   nature.chosen = filter_.matches(demangle(symbol)) && !gpu::is_rafters_own(symbol);
   nature.holds_stream = gpu::holds_stream(symbol);
   nature.communicates = gpu::is_communication(symbol);
-  const std::scoped_lock lock(kernels_mutex_);
-  const auto scanned = traits_.find(std::hash<std::string_view>()(symbol));
-  nature.traits = scanned == traits_.end() ? std::uint32_t{gpu::any_arithmetic} : scanned->second;
+  nature.traits = traits_of(symbol);
   return kernel;
 }
 

@@ -35,6 +35,9 @@ class Registry {
   // The driver may now give the module's handles to other kernels.
   void module_unloading();
 
+  // Every kind of arithmetic, if its code was not seen.
+  std::uint32_t traits_of(std::string_view symbol);
+
   // `context` must be current. The result lives for ever. `arguments` get a copy of each.
   Work& work_of(const Launch& launch, CUcontext context,
                 std::vector<std::string>* arguments = nullptr);

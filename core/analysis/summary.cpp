@@ -133,6 +133,10 @@ void rank(std::vector<Tally>& tallies, std::optional<double> whole_ns = std::nul
 }
 
 void add_tallies(const Timeline& timeline, const Phases& phases, Summary& summary) {
+  const bool launches_are_known = std::ranges::any_of(timeline.labels, [](const Label& label) {
+    return label.kind == EventKind::call && label.name.find("Launch") != std::string::npos &&
+           label.name.find("Host") == std::string::npos;
+  });
   for (const auto& [key, times] : times_by_name(timeline, phases)) {
     const auto [kind, name] = key;
     if (times.count == 0) continue;
@@ -145,7 +149,7 @@ void add_tallies(const Timeline& timeline, const Phases& phases, Summary& summar
     } else if (kind == EventKind::call) {
       summary.calls.push_back(tally);
     } else if (kind == EventKind::range) {
-      tally.gpu_ns = times.gpu_ns;
+      if (launches_are_known) tally.gpu_ns = times.gpu_ns;
       summary.ranges.push_back(tally);
     } else if (kind == EventKind::fault) {
       (name.starts_with("CPU") ? summary.cpu_page_faults : summary.gpu_page_faults) += times.amount;

@@ -125,18 +125,13 @@ History::History(std::function<bool()> hurry) : path_(default_path()), hurry_(st
 
 History::~History() = default;
 
-void History::store(Report& report) {
-  if (report.timeline && !report.uuid) {
-    Report head = report;
-    head.timeline = {};
-    store(head);
-    std::tie(report.run, report.uuid) = std::tie(head.run, head.uuid);
-  }
+void History::store(Report& report, std::string_view timeline_json) {
+  if (!timeline_json.empty() && !report.uuid) store(report);
   naming_file(path_, [&] {
     // It is written once, outside the lock, and before the part that says that it is there.
-    if (report.timeline && !std::filesystem::exists(timeline_path(*report.uuid))) {
+    if (!timeline_json.empty() && !std::filesystem::exists(timeline_path(*report.uuid))) {
       std::filesystem::create_directories(timeline_path(*report.uuid).parent_path());
-      write_file(timeline_path(*report.uuid), part_to_json(*report.timeline));
+      write_file(timeline_path(*report.uuid), timeline_json);
     }
     WriteTransaction transaction(*database_);
     SQLite::Statement put(
@@ -163,7 +158,7 @@ void History::store(Report& report) {
     store_parts(*database_, run, "program", as_list(report.program), false);
     store_parts(*database_, run, "summary", as_list(report.summary), true);
     store_parts(*database_, run, "advice", report.advice, true);
-    if (report.timeline) {
+    if (!timeline_json.empty()) {
       database_->exec(
           fmt::format("INSERT OR IGNORE INTO parts VALUES ({}, 'timeline', 0, 'null')", run));
     }

@@ -45,7 +45,8 @@ class History {
   // Stores a run that is under way, in one transaction. The first call gives the report its number
   // and UUID. Later calls store its state, its roofs, and the entries and findings that are new.
   // The last stores all entries again, since a roof can have been raised over them.
-  void store(Report& report);
+  // A timeline is given as part_to_json() makes it, which the worker has done already.
+  void store(Report& report, std::string_view timeline_json = {});
 
   void require_writable() const;
 

@@ -22,7 +22,7 @@ inline pollfd hung_up(int fd) { return {fd, POLLRDHUP, 0}; }
 std::pair<Descriptor, Descriptor> make_pipe();
 
 // Messages over any byte stream. A frame is "RFTR", the protocol version and the length, each of
-// four bytes, little-endian, then the message as JSON.
+// four bytes, little-endian, then a byte for the message's type, and its body as JSON.
 class Channel {
  public:
   enum class Wait : std::uint8_t { message, closed, timed_out, interrupted };

@@ -112,8 +112,11 @@ class Recorder {
       listener_->ready(report_);
   }
 
+  std::string& timeline_json() { return timeline_json_; }
+
   Report finish(RunState state) {
     if (report_.state == RunState::running) report_.state = state;
+    if (!report_.summary) timeline_json_.clear();  // It is cut short.
     store();
     if (!history_) add(trouble_);
     return std::move(report_);
@@ -133,7 +136,7 @@ class Recorder {
   void store() {
     try {
       if (!history_) history_.emplace([this] { return stop_->requested(); });
-      history_->store(report_);
+      history_->store(report_, timeline_json_);
       stored_ns_ = now_ns();
     } catch (const Error& error) {
       history_.reset();
@@ -150,6 +153,7 @@ class Recorder {
   std::optional<History> history_;
   double stored_ns_ = 0;
   Finding trouble_;
+  std::string timeline_json_;
 };
 
 }  // namespace
@@ -234,12 +238,13 @@ Report run_target(const Target& target, const RunListener& listener, const Signa
                .reference = request.reference,
                .rafter_version = RAFTER_VERSION};
   std::optional<Recorder> recorder;
-  std::string timeline;
   const auto record = [&]<class Body>(Body& body) {
-    if constexpr (std::is_same_v<Body, TimelinePiece>) timeline += body.bytes;
+    if constexpr (std::is_same_v<Body, TimelinePiece>)
+      recorder.value().timeline_json() += body.bytes;
     if constexpr (std::is_same_v<Body, Analysis>) {
-      if (!timeline.empty())
-        body.timeline = SharedTimeline(part_from_json<Timeline>(std::exchange(timeline, {})));
+      const std::string& json = recorder.value().timeline_json();
+      if (controls.wants_timeline && !json.empty())
+        body.timeline = SharedTimeline(part_from_json<Timeline>(json));
     }
     if constexpr (std::is_same_v<Body, Accepted>) {
       recorder.emplace(blank, listener, stop);

@@ -57,6 +57,8 @@ struct ProgramControls {
   const Signal* toggle_capture = nullptr;
   // The descriptors that are to be its standard streams. With none, its output comes as events.
   std::vector<int> streams;
+  // The history gets it in any case. Unpacking a long one for the report takes a while.
+  bool wants_timeline = true;
 };
 
 // Measures a target and stores the run. A target that is refused throws, and nothing is stored.

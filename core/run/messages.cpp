@@ -1,6 +1,5 @@
 #include "core/run/messages.h"
 
-#include "core/formats/base64.h"
 #include "core/formats/rafter_report/report_fields.h"
 
 namespace rafter {
@@ -91,50 +90,41 @@ void fields(auto& field, Is<Failure> auto& failure) {
 
 namespace {
 
-// Bytes need not be UTF-8, which JSON's text is.
+// Bytes need not be UTF-8, which JSON's text is, so they travel as they are.
 template <class Body>
 concept HoldsBytes = std::same_as<decltype(Body::bytes), std::string>;
 
-template <class Body>
-Json encode_body(const Body& body) {
-  if constexpr (HoldsBytes<Body>) {
-    return to_base64(body.bytes);
-  } else {
-    return to_json_value(body);
-  }
-}
-
-template <class Body>
-Body decode_body(const Json& json) {
-  if constexpr (HoldsBytes<Body>) {
-    return {from_base64(json.get_ref<const std::string&>()).value()};
-  } else {
-    return from_json<Body>(json);
-  }
-}
-
 template <std::size_t Index = 0>
-Message decode_alternative(std::size_t index, const Json& body) {
+Message decode_alternative(std::size_t index, std::string_view text) {
   if constexpr (Index == std::variant_size_v<Message>) {
     throw Error(Fault::failed, "unknown type");
-  } else if (index == Index) {
-    return decode_body<std::variant_alternative_t<Index, Message>>(body);
   } else {
-    return decode_alternative<Index + 1>(index, body);
+    using Body = std::variant_alternative_t<Index, Message>;
+    if (index != Index) return decode_alternative<Index + 1>(index, text);
+    if constexpr (HoldsBytes<Body>) {
+      return Body{std::string(text)};
+    } else {
+      return from_json<Body>(Json::parse(text));
+    }
   }
 }
 
 }  // namespace
 
 std::string encode_message(const Message& message) {
-  return dump(Json::array(
-      {message.index(), std::visit([](const auto& body) { return encode_body(body); }, message)}));
+  const auto text_of = []<class Body>(const Body& body) {
+    if constexpr (HoldsBytes<Body>) {
+      return body.bytes;
+    } else {
+      return dump(to_json_value(body));
+    }
+  };
+  return static_cast<char>(message.index()) + std::visit(text_of, message);
 }
 
 Message decode_message(std::string_view text) {
   try {
-    const Json json = Json::parse(text);
-    return decode_alternative(json.at(0).get<std::size_t>(), json.at(1));
+    return decode_alternative(static_cast<unsigned char>(text.at(0)), text.substr(1));
   } catch (const std::exception& error) {
     throw Error(Fault::failed, std::string("the worker sent a bad message: ") + error.what());
   }

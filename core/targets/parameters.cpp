@@ -138,7 +138,8 @@ Parameters for_program(Parameters parameters) {
         "Count and list only the kernels whose full names match, as for grep -E", "all"},
        deep(),
        {Parameter::no_counters, "no-counters", ValueType::flag, "",
-        "Only trace: times, summaries and advice, but no FLOPs or bytes"}});
+        "Only trace, at least cost: times, summaries and advice, but no FLOPs, bytes or launch "
+        "calls"}});
   const std::size_t plain = parameters.size();
   parameters.insert(
       parameters.end(),

@@ -17,6 +17,7 @@ void kernel_bandwidths(Scoreboard& board);
 void cuda_roofs(Scoreboard& board);
 void command_times(Scoreboard& board);
 void training_step(Scoreboard& board);
+void training_trace(Scoreboard& board);
 void other_frameworks(Scoreboard& board);
 void million_launches(Scoreboard& board);
 

@@ -22,15 +22,17 @@ int main(int argc, char** argv) try {
                                                                 {"bandwidth", kernel_bandwidths},
                                                                 {"cuda", cuda_roofs},
                                                                 {"training", training_step},
+                                                                {"tracing", training_trace},
                                                                 {"frameworks", other_frameworks},
                                                                 {"launches", million_launches},
                                                                 {"commands", command_times}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   if (names.empty() ||
       !std::ranges::all_of(names, [&](const auto& name) { return benchmarks.contains(name); })) {
-    throw rafter::Error(rafter::Fault::usage,
-                        "name any of likwid, gemm, sweep, bandwidth, cuda, training, frameworks, "
-                        "launches and commands");
+    throw rafter::Error(
+        rafter::Fault::usage,
+        "name any of likwid, gemm, sweep, bandwidth, cuda, training, tracing, frameworks, "
+        "launches and commands");
   }
   // A preset can hold OpenBLAS to a slower kernel, which would be no fair peer.
   unsetenv("OPENBLAS_CORETYPE");

@@ -118,25 +118,30 @@ void agreement(Scoreboard& board, const Report& report, const Words& script) {
       percent(worst) + " at worst", "3%", covered > 0 && worst <= 0.03);
 }
 
-}  // namespace
-
-void training_step(Scoreboard& board) {
+Words training_script(const char* steps) {
   const char* corpus = std::getenv("RAFTER_CORPUS_DIR");
   if (corpus == nullptr)
     throw Error(Fault::usage,
                 "set RAFTER_CORPUS_DIR to the folder that has workloads/train_step.py");
-  Words script{"python3", std::string(corpus) + "/workloads/train_step.py", "20"};
+  return {"python3", std::string(corpus) + "/workloads/train_step.py", steps};
+}
+
+}  // namespace
+
+void training_step(Scoreboard& board) {
+  const Words script = training_script("20");
   measure("roofline --target cuda");
   trial_of(under_rafter(), script);  // Reads every library into the page cache.
   agreement(board, counting_cost(board, "train_step.py", script, 3, 20), script);
-  script.back() = "100";
-  tracing_cost(board, "train_step.py", script, 3);
+}
+
+void training_trace(Scoreboard& board) {
+  tracing_cost(board, "train_step.py", training_script("100"), 3);
 }
 
 void other_frameworks(Scoreboard& board) {
   measure("roofline --target cuda");
-  for (const std::string name :
-       {"cupy_solver.py", "jax_mlp.py", "torch_compiled.py", "torch_compiled.py graph"}) {
+  for (const std::string name : {"cupy_solver.py", "jax_mlp.py", "torch_compiled.py"}) {
     const Words script = split("python3 tests/gpu/programs/" + name, " ");
     trial_of({}, script);  // Fills the caches of compiled kernels.
     counting_cost(board, name, script, 1, 6);

@@ -47,6 +47,12 @@ struct Control {
   std::atomic<std::uint32_t> counted;          // Grows as counted launches start and end,
   std::atomic<std::int32_t> counting;          // and how many are under way.
   std::atomic<int> write_error;                // The errno of a spool that could not be written.
+
+  // Being called back for each launch costs more than the whole trace, so it needs a reason.
+  [[nodiscard]] bool watches_launches() const {
+    return counters || every_call || trigger != Trigger::none || launch_skip > 0 ||
+           launch_count > 0;
+  }
 };
 
 }  // namespace rafter::spool

@@ -29,7 +29,7 @@ struct Cluster {
   Counts counts;
   std::optional<double> duration_ns;
   bool stretched = false;  // Every time that it has is of an overlapped launch.
-  bool repeated = false;   // It is one set of arguments, or one node, that came several times.
+  bool repeated = false;   // It came too often to be noise.
 };
 
 bool is_flop_counter(std::string_view metric) {
@@ -48,7 +48,7 @@ Cluster cluster_of(std::vector<Lot::Run> runs, Counts counts, bool alike) {
     if (run.duration_ns > 0) (run.overlapped ? beside : alone).push_back(run.duration_ns);
   }
   Cluster cluster{.duration_ns = alone.empty() ? std::nullopt : std::optional(median(alone)),
-                  .repeated = alike && runs.size() >= 3};
+                  .repeated = runs.size() >= (alike ? 3 : 10)};
   cluster.stretched = !cluster.duration_ns && !beside.empty();
   if (cluster.stretched) cluster.duration_ns = median(beside);
   cluster.runs = std::move(runs);

@@ -187,6 +187,7 @@ Entry entry_of(const Records& records, const Shape& shape, ShapeFacts facts) {
   if (facts.footprint != nullptr) {
     launch.registers = facts.footprint->registers;
     launch.static_shared_bytes = facts.footprint->static_shared_bytes;
+    launch.debug_build = (facts.footprint->traits & gpu::debug_build) != 0;
   }
   if (facts.work != nullptr) {
     launch.local_bytes = facts.work->local_bytes;

@@ -49,6 +49,7 @@ struct Shape {
 struct Footprint {
   Id shape;
   std::uint32_t registers, static_shared_bytes;
+  std::uint32_t traits;  // As in Work, which a trace alone does not have.
 };
 
 // A shape with one set of arguments.

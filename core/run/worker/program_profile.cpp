@@ -1,6 +1,7 @@
 #include "core/run/worker/program_profile.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <csignal>
 #include <set>
@@ -91,6 +92,8 @@ class ProgramProfile {
     while (!process_.state().has_ended()) {
       attend();
       if (phase_ != CapturePhase::over) follow_capture();
+      // A server can run on for days.
+      if (phase_ == CapturePhase::over && !std::exchange(trimmed_, true)) malloc_trim(0);
     }
     // What it wrote before it ended is in the pipe, which its children may go on filling.
     for (int chunks = 0; chunks < 16 && relay_output(); ++chunks) continue;
@@ -198,6 +201,9 @@ class ProgramProfile {
 
   void report() {
     enter(CapturePhase::over);
+    // Large arrays come and go from here on. Kept for reuse, they cost their page faults only once.
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
     Recording recording = folder_.close();
     if (recording.entries.empty() &&
         (recording.findings.empty() || !wanted_->kernel_filter.empty()) &&
@@ -243,7 +249,7 @@ class ProgramProfile {
   double kill_at_ns_ = kNoDeadline;  // Set once it is interrupted.
   std::uint32_t counted_ = 0;
   double counted_at_ns_ = 0;
-  bool warned_ = false;
+  bool warned_ = false, trimmed_ = false;
 };
 
 }  // namespace

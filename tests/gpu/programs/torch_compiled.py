@@ -1,8 +1,4 @@
-"""An f16 network with dropout under torch.compile, which makes Triton kernels.
-
-With the argument "graph", it runs as CUDA graphs.
-"""
-import sys
+"""An f16 network with dropout under torch.compile, as Triton kernels in CUDA graphs."""
 import time
 
 import torch
@@ -13,7 +9,7 @@ for _ in range(3):
     layers += [torch.nn.Linear(1024, 4096), torch.nn.GELU(), torch.nn.Dropout(0.1)]
     layers += [torch.nn.Linear(4096, 1024), torch.nn.LayerNorm(1024)]
 model = torch.nn.Sequential(*layers).cuda().half()
-compiled = torch.compile(model, mode="reduce-overhead" if "graph" in sys.argv else "default")
+compiled = torch.compile(model, mode="reduce-overhead")
 batch = torch.randn(16384, 1024, device="cuda", dtype=torch.half)
 seconds = []
 for _ in range(100):
