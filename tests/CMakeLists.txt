@@ -15,13 +15,20 @@ add_test_plugin(faulty faulty faulty.cpp)
 add_test_plugin(future broken broken.cpp RAFTER_CRASH=false)
 add_test_plugin(crashing broken broken.cpp RAFTER_CRASH=true)
 
-add_library(test_support STATIC support/command.cpp support/samples.cpp support/scratch.cpp)
+set(recordings ${CMAKE_CURRENT_BINARY_DIR}/recordings)
+file(REMOVE_RECURSE ${recordings})
+file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/recordings/h100.tar.gz DESTINATION ${recordings})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS recordings/h100.tar.gz)
+
+add_library(test_support STATIC
+  support/command.cpp support/recordings.cpp support/samples.cpp support/scratch.cpp)
+target_compile_definitions(test_support PRIVATE RAFTER_RECORDINGS="${recordings}")
 set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
 target_link_libraries(test_support PUBLIC rafter_core)
 
 function(add_suite name)
   add_executable(${name} ${ARGN})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
@@ -33,10 +40,12 @@ add_suite(unit_test
   unit/chart_test.cpp
   unit/history_test.cpp
   unit/quantity_test.cpp
+  unit/recording_test.cpp
   unit/report_test.cpp
   unit/resource_limits_test.cpp
   unit/sampler_test.cpp
-  unit/target_test.cpp)
+  unit/target_test.cpp
+  unit/timeline_test.cpp)
 target_link_libraries(unit_test PRIVATE SQLiteCpp SQLite::SQLite3)
 
 add_suite(conformance_test conformance/conformance_test.cpp)
@@ -48,9 +57,11 @@ foreach(isa scalar sse2 avx2 avx512)
   target_compile_definitions(machine_code_test PRIVATE RAFTER_${upper}_OBJECT="$<TARGET_OBJECTS:cpu_${isa}>")
 endforeach()
 
-add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/usage_test.cpp)
+add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/program_test.cpp cli/usage_test.cpp)
 
-if(TARGET cuda_collector)
+# The tests build for Blackwell too.
+if(TARGET cuda_collector AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  add_subdirectory(collector)
   add_subdirectory(gpu)
 endif()
 

@@ -14,6 +14,14 @@ Runner::Runner() {
 Runner::~Runner() {
   if (!running()) return;
   stop();
+  // A program gets a while to end by itself. The second request kills it.
+  const auto ended = [this] {
+    const std::scoped_lock lock(mutex_);
+    return mailbox_.finished || mailbox_.refusal;
+  };
+  for (int tick = 0; tick < 500 && !ended(); ++tick)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  stop();
   thread_.join();
 }
 

@@ -49,6 +49,7 @@ TargetPanel::TargetPanel(Runner& runner) : runner_(&runner) {
 QLayout* TargetPanel::make_controls() {
   run_->setObjectName("run");
   stop_->setObjectName("stop");
+  stop_->setToolTip(tr("A program gets Ctrl-C, and is killed at a second press"));
   embolden(*run_);
   progress_->setRange(0, kProgressSteps);
   connect(run_, &QPushButton::clicked, this, [this] { runner_->start(target()); });

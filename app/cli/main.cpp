@@ -52,7 +52,8 @@ void add_layout(CLI::App& command, Output& output, bool tables) {
   if (tables) {
     command
         .add_option("--top", output.top,
-                    "The most rows of a program's tables to print (default: 20)")
+                    "How many of a program's kernels to list. Its other tables get half as many "
+                    "(default: 20)")
         ->check(limits)
         ->type_name("N");
   }

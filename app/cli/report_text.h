@@ -9,7 +9,7 @@ namespace rafter::cli {
 
 struct Layout {
   bool all_roofs = false;   // Otherwise only a report of nothing else shows its roofs.
-  std::size_t top = 20;     // The most rows of each of a program's tables.
+  std::size_t top = 20;     // The most kernels of a program to list.
   std::size_t details = 0;  // How many entries, from the first, are described in full.
 };
 

@@ -266,6 +266,7 @@ bool captured_work_is_traced() { return last_traced >= last_launched; }
 
 void stop_activity() {
   for (const CUpti_ActivityKind kind : kTraced) cupti().cuptiActivityDisable(kind);
+  cupti().cuptiActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
 void flush_activity(bool all) {

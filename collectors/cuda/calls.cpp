@@ -77,6 +77,9 @@ constexpr auto kRules = std::to_array<Rule>({
     {"Ipc", reaches_peers},
     {"MemExportToShareableHandle", reaches_peers},
     {"MemImportFromShareableHandle", reaches_peers},
+    {"MemPoolExport", reaches_peers},
+    {"MemPoolSetAccess", reaches_peers},
+    {"GraphicsMapResources", reaches_peers},
     {"ImportExternalMemory", reaches_peers},
     {"CtxCreate", recorded},
     {"DevicePrimaryCtxRetain", recorded},
@@ -121,7 +124,7 @@ std::function<void()>* on_idle = nullptr;
 struct Caller {
   int own_calls = 0;
   int depth = 0;
-  bool recording = false;
+  bool has_called = false, recording = false;
   spool::Call call{};
   // Of the launch under way.
   Counter* counter = nullptr;
@@ -166,20 +169,19 @@ bool is_being_captured(CUstream stream, const CUpti_CallbackData& data) {
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+void number_launch(bool chosen) {
+  caller.numbered = chosen;
+  if (chosen) capture().before_launch();
+}
+
 void enter_launch(Work* work, const CUpti_CallbackData& data) {
-  if (work != nullptr && work->nature.communicates) hazards().has_peers = true;
-  if (work != nullptr && work->nature.holds_stream) hazards().stream_is_held = true;
-  caller.numbered = work == nullptr || work->nature.chosen;
-  if (caller.numbered) capture().before_launch();
-  if (!capture().is_on()) work = nullptr;
   if (work != nullptr) caller.call.work = work->id;
   caller.counter = counter_of(data.context);
-  caller.in_pass = false;
   if (caller.counter != nullptr) {
     const Time start = now();
     caller.in_pass = caller.counter->before_launch(hazards().stream_is_held ? nullptr : work,
                                                    data.correlationId);
-    constexpr Time kNoticeableNs = 200'000;
+    constexpr Time kNoticeableNs = 1'000'000;
     if (const Time end = now(); end - start > kNoticeableNs)
       out().add(spool::Overhead{start, end, out().intern("Preparing to count")});
   }
@@ -190,15 +192,25 @@ void enter_kernel(CUpti_CallbackId id, const CUpti_CallbackData& data) {
   const Launch launch = launch_of(id, data);
   if (launch.function == nullptr || is_being_captured(launch.stream, data)) return;
   Work* work = nullptr;
-  guarded([&] { work = &registry().work_of(launch, data.context); });
+  guarded([&] {
+    if (capture().is_over()) return;
+    if (capture().is_on()) work = &registry().work_of(launch, data.context);
+    const Nature nature =
+        work != nullptr ? work->nature : registry().nature_of(launch, data.context);
+    if (nature.communicates) hazards().has_peers = true;
+    if (nature.holds_stream) hazards().stream_is_held = true;
+    number_launch(nature.chosen);
+    if (work == nullptr && capture().is_on()) work = &registry().work_of(launch, data.context);
+  });
   enter_launch(work, data);
 }
 
 void enter_graph(const CUpti_CallbackData& data) {
   auto& call = *static_cast<cuGraphLaunch_params*>(const_cast<void*>(data.functionParams));
   if (is_being_captured(call.hStream, data)) return;
+  number_launch(true);
   enter_launch(nullptr, data);
-  if (!capture().is_on() || hazards().capturing_streams > 0) return;
+  if (!capture().is_on()) return;
   if (auto ending = take_apart(call.hGraph, stream_of(call.hStream, data), data)) {
     caller.graph_ending = new auto(std::move(ending));
   }
@@ -206,7 +218,7 @@ void enter_graph(const CUpti_CallbackData& data) {
 
 void leave_launch(CUresult& result) {
   if (Counter* counter = std::exchange(caller.counter, nullptr))
-    counter->after_launch(caller.in_pass);
+    counter->after_launch(std::exchange(caller.in_pass, false));
   const std::unique_ptr<std::function<CUresult()>> ending(
       std::exchange(caller.graph_ending, nullptr));
   if (ending && result == CUDA_SUCCESS) result = (*ending)();
@@ -222,6 +234,7 @@ void enter(unsigned roles, CUpti_CallbackId id, const CUpti_CallbackData& data) 
   if (has(reaches_peers)) hazards().has_peers = true;
   if (has(begins_stream_capture)) {
     ++hazards().capturing_streams;
+    std::unique_lock(hazards().taking_apart).unlock();
     for_each_counter(&Counter::pause);
   }
   if (has(ends_pass) || (has(waits_for_event) && hazards().has_peers)) {
@@ -239,10 +252,12 @@ void leave(unsigned roles, CUpti_CallbackId id, const CUpti_CallbackData& data) 
   const auto has = [&](unsigned role) { return (roles & role) != 0; };
   CUresult& result = *static_cast<CUresult*>(data.functionReturnValue);
   if (has(launches_kernel | launches_graph)) leave_launch(result);
-  if (has(changes_graph) && result == CUDA_SUCCESS && out().control().counters) {
+  if (has(changes_graph) && result == CUDA_SUCCESS && out().control().counters &&
+      !capture().is_over()) {
     follow_graph_call(id, data);
   }
-  const bool ended = result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  const bool ended = result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+                     result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
   if ((has(begins_stream_capture) && result != CUDA_SUCCESS) ||
       (has(ends_stream_capture) && ended)) {
     --hazards().capturing_streams;
@@ -309,6 +324,9 @@ void callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, 
   const bool runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
   // The call that starts CUDA began before the collector did.
   if (own || (call.callbackSite == CUPTI_API_EXIT && caller.depth == 0)) return;
+  // A second thread waits for any replay that is under way, and there are no more after it.
+  if (!std::exchange(caller.has_called, true) && ++hazards().callers > 1)
+    guarded([] { for_each_counter(&Counter::pause); });
   on_call(runtime, id, call);
   if (call.callbackSite == CUPTI_API_EXIT && !runtime &&
       (known_functions[0][id].roles & synchronises) != 0) {
@@ -317,6 +335,8 @@ void callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, 
 }
 
 }  // namespace
+
+bool is_inside_collector() { return caller.own_calls > 0 || caller.in_pass; }
 
 OwnCalls::OwnCalls() { ++caller.own_calls; }
 OwnCalls::~OwnCalls() { --caller.own_calls; }

@@ -65,7 +65,8 @@ class CuptiProfiler final : public Profiler {
   bool can_replay() override {
     std::size_t free = 0;
     std::size_t total = 0;
-    return !hazards().has_peers && !(hazards().shares_host_memory && has_other_threads()) &&
+    return !hazards().has_peers && hazards().callers <= 1 &&
+           !(hazards().shares_host_memory && has_other_threads()) &&
            driver().cuMemGetInfo(&free, &total) == CUDA_SUCCESS && free > total / 2;
   }
 
@@ -79,8 +80,8 @@ class CuptiProfiler final : public Profiler {
     if (cu.cuEventQuery(event_) == CUDA_ERROR_NOT_READY) return false;
     check(cu.cuCtxRecordEvent(context_, event_), kAction);
     const Time deadline = now() + (hazards().has_peers ? kPatienceWithPeersNs : kPatienceAloneNs);
-    while (cu.cuEventQuery(event_) == CUDA_ERROR_NOT_READY) {
-      if (now() > deadline) return false;
+    for (CUresult state{}; (state = cu.cuEventQuery(event_)) != CUDA_SUCCESS;) {
+      if (state != CUDA_ERROR_NOT_READY || now() > deadline) return false;
       std::this_thread::sleep_for(std::chrono::microseconds(20));
     }
     return true;
@@ -208,6 +209,12 @@ void for_each_counter(const std::function<void(Counter&)>& action) {
   const auto live = contexts().live;
   lock.unlock();
   for (const auto& [context, own] : live) visit(context, own->counter, action);
+}
+
+void stop_tracing_contexts() {
+  const std::shared_lock visiting(contexts().visiting);
+  const std::scoped_lock lock(contexts().mutex);
+  for (const auto& [context, own] : contexts().live) trace_kernels(context, false);
 }
 
 void context_ending(CUcontext context) {

@@ -88,13 +88,14 @@ Need* Counter::new_need(const Work& work) {
   return &needs_.emplace_back(Need{profiler_->metrics().wanted(work.nature.traits)});
 }
 
-// In a large program, even scalars are too often padding to be worth a count of their own.
+// In a large program, even scalars are too often padding to be worth a count of their own. A matrix
+// kernel's are trusted until counting has been over once.
 Kin& Counter::kin_of(const Work& work) const {
   Kin& own = *work.kin;
   if (own.quota->first == nullptr) own.quota->first = &own;
   const bool doubtful = own.need == nullptr && shapes_ > kFewShapes &&
                         replay_ <= spool::Replay::briefly &&
-                        (work.nature.traits & gpu::any_mma) == 0;
+                        ((work.nature.traits & gpu::any_mma) == 0 || closings_ > 0);
   return doubtful ? *own.quota->first : own;
 }
 
@@ -151,7 +152,11 @@ std::optional<Counter::Session> Counter::session_for(const Need& need, const Wor
   }
 
   const MetricSet feasible = need.missing & ~need_replay_;
-  if (feasible.none()) return std::nullopt;
+  // An autotuner tries hundreds of kernels, a few times each and one at a time.
+  const bool distrusted =
+      need.launches < kLaunchesOfProof && passes_on_trust_ >= kMostPassesOnTrust;
+  if (feasible.none() || (distrusted && !(pass_open_ && (feasible & of_this_pass()).any())))
+    return std::nullopt;
   if (session_ && session_->method != Method::replay && (feasible & session_->metrics).any()) {
     const bool outgrown = session_->method == Method::passes && shapes_ > kFewShapes && !pass_open_;
     return Session{session_->method, session_->metrics, outgrown ? kFullRoom : session_->room};
@@ -224,7 +229,9 @@ void Counter::reopen(const Session& session) {
 }
 
 bool Counter::ride(Work& work, std::uint32_t correlation) {
-  if (!pass_open_ || session_->method != Method::passes || work.nature.communicates) return false;
+  if (!pass_open_ || session_->method != Method::passes || work.nature.communicates ||
+      work.reaches_host)
+    return false;
   riding_ns_ += kCountedLaunchNs;
   if (patched_turn_) {
     // That costs it its time, so it must have others.
@@ -261,10 +268,8 @@ bool Counter::join(Work& work, std::uint32_t correlation) {
   if (same && !its_turn && shapes_ > kFewShapes && ride(work, correlation)) return true;
   if (!its_turn || !pass_open_) {
     end_pass();
-    // An autotuner tries hundreds of kernels, a few times each and one at a time.
-    const bool on_trust = need->launches < kLaunchesOfProof && wanted->method == Method::passes;
-    if ((on_trust && passes_on_trust_ >= kMostPassesOnTrust) || !become_quiet()) return false;
-    if (on_trust) ++passes_on_trust_;
+    if (!become_quiet()) return false;
+    if (need->launches < kLaunchesOfProof && wanted->method == Method::passes) ++passes_on_trust_;
     const bool first_session = !std::exchange(has_opened_, true);
     pass_started_at_ = profiler_->now();
     if (!same) reopen(*wanted);
@@ -331,7 +336,11 @@ void Counter::pause() {
 void Counter::forget_code() {
   const std::scoped_lock lock(mutex_);
   if (!session_) return;
-  attempt([&] { end_session(); });
+  attempt([&] {
+    end_pass();
+    // Closing waits for the context. If it cannot, the session is at least never used again.
+    become_quiet() ? end_session() : static_cast<void>(session_->metrics.reset());
+  });
   // What unloads one kernel goes on to load and unload more.
   passes_on_trust_ = kMostPassesOnTrust;
 }

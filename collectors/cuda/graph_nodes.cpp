@@ -99,6 +99,14 @@ std::vector<GraphNode> unfold(CUgraph graph, CUcontext context) {
   return nodes;
 }
 
+bool can_launch(const GraphNode& node) {
+  int allowed = 0;
+  return node.shared_bytes == 0 ||
+         (driver().cuFuncGetAttribute(&allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                      function_of(node.function)) == CUDA_SUCCESS &&
+          node.shared_bytes <= static_cast<std::uint32_t>(allowed));
+}
+
 void set_kernel(GraphNode& node, const CUDA_KERNEL_NODE_PARAMS& kernel, CUcontext context) {
   require_not(kernel.ctx != nullptr && kernel.ctx != context, "kernels of several contexts");
   const Launch launch{
@@ -112,6 +120,9 @@ void set_kernel(GraphNode& node, const CUDA_KERNEL_NODE_PARAMS& kernel, CUcontex
   std::vector<std::string> arguments;
   node.work = &registry().work_of(launch, context, &arguments);
   require_not(node.work->nature.communicates, "a communication kernel");
+  require_not(node.work->reaches_host, "a kernel that reaches host memory");
+  node.function = launch.function;
+  node.shared_bytes = launch.shared_bytes;
   node.run = [launch, arguments, attributes = node.attributes](CUstream stream) mutable {
     std::vector<void*> addresses(arguments.size() + 1);
     std::ranges::transform(arguments, addresses.begin(),

@@ -19,10 +19,15 @@ struct GraphNode {
   // Of a kernel.
   Work* work = nullptr;
   std::vector<CUlaunchAttribute> attributes;
+  CUfunction function = nullptr;
+  std::uint32_t shared_bytes = 0;
 };
 
 // In an order that respects the edges, and is the same for graphs of one topology.
 std::vector<GraphNode> unfold(CUgraph graph, CUcontext context);
+
+// The program can lower the shared memory that a function allows, which a graph does not mind.
+bool can_launch(const GraphNode& node);
 
 void set_kernel(GraphNode& node, const CUDA_KERNEL_NODE_PARAMS& kernel, CUcontext context);
 void set_copy(GraphNode& node, const CUDA_MEMCPY3D& copy);

@@ -88,13 +88,17 @@ std::span<GraphNode> nodes_under(Copy& copy, CUgraphNode handle) {
   return {first, std::find_if_not(first, copy.nodes.end(), under)};
 }
 
-// Later updates still name the nodes of the graph that was instantiated.
-void replace(std::span<GraphNode> nodes, CUgraph graph, CUcontext context) {
+// Later updates name the old nodes, and how the driver pairs those with the new ones is not known
+// here. So only the handles of `parent` and what encloses it are kept.
+void replace(std::span<GraphNode> nodes, CUgraphNode parent, CUgraph graph, CUcontext context) {
   std::vector<GraphNode> others = unfold(graph, context);
   if (others.size() != nodes.size())
     throw Error(Fault::unavailable, "an update that changes its nodes");
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    others[i].handles = std::move(nodes[i].handles);
+    const auto& old = nodes[i].handles;
+    if (parent != nullptr)
+      others[i].handles.assign(old.begin(), std::ranges::find(old, parent) + 1);
+    if (parent == nullptr) others[i].handles.clear();
     nodes[i] = std::move(others[i]);
   }
 }
@@ -102,6 +106,14 @@ void replace(std::span<GraphNode> nodes, CUgraph graph, CUcontext context) {
 template <class Arguments>
 const Arguments& arguments_of(const CUpti_CallbackData& data) {
   return *static_cast<const Arguments*>(data.functionParams);
+}
+
+std::uint64_t flags_of(std::string_view call, const CUpti_CallbackData& data) {
+  if (call.starts_with("cuGraphInstantiateWithParams"))
+    return arguments_of<cuGraphInstantiateWithParams_params>(data).instantiateParams->flags;
+  return call == "cuGraphInstantiateWithFlags"
+             ? arguments_of<cuGraphInstantiateWithFlags_params>(data).flags
+             : 0;
 }
 
 void update_node(CUpti_CallbackId call, const CUpti_CallbackData& data, Copy& copy) {
@@ -119,7 +131,7 @@ void update_node(CUpti_CallbackId call, const CUpti_CallbackData& data, Copy& co
     set_fill(nodes_under(copy, update.hNode)[0], *update.memsetParams);
   } else if (call == CUPTI_DRIVER_TRACE_CBID_cuGraphExecChildGraphNodeSetParams) {
     const auto& update = arguments_of<cuGraphExecChildGraphNodeSetParams_params>(data);
-    replace(nodes_under(copy, update.hNode), update.childGraph, copy.context);
+    replace(nodes_under(copy, update.hNode), update.hNode, update.childGraph, copy.context);
   } else if (call != CUPTI_DRIVER_TRACE_CBID_cuGraphExecGetFlags) {
     throw Error(Fault::unavailable, fmt::format("an update by {}", data.functionName));
   }
@@ -134,9 +146,10 @@ void update(CUpti_CallbackId call, const CUpti_CallbackData& data, Copy& copy) {
   // An update can bring new work. Some programs make one for each launch, so once everything is
   // counted they are looked at ever more rarely.
   if (!copy.nodes.empty()) {
-    replace(copy.nodes, graph, copy.context);
+    replace(copy.nodes, nullptr, graph, copy.context);
   } else if (std::has_single_bit(++copy.updates)) {
     copy.nodes = unfold(graph, copy.context);
+    for (GraphNode& node : copy.nodes) node.handles.clear();
   }
 }
 
@@ -152,6 +165,8 @@ void follow_graph_call(CUpti_CallbackId call, const CUpti_CallbackData& data) {
   auto& all = copies().by_original;
   try {
     if (makes) {
+      if ((flags_of(name, data) & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0)
+        hazards().launches_from_device = true;
       all[graph] = {
           data.context,
           unfold(arguments_of<cuGraphInstantiateWithFlags_params>(data).hGraph, data.context)};
@@ -172,6 +187,11 @@ void follow_graph_call(CUpti_CallbackId call, const CUpti_CallbackData& data) {
 std::function<CUresult()> take_apart(CUgraphExec& graph, CUstream stream,
                                      const CUpti_CallbackData& data) {
   Counter* counter = counter_of(data.context);
+  const auto no_capture =
+      std::make_shared<std::shared_lock<std::shared_mutex>>(hazards().taking_apart);
+  // The call becomes one that waits for the GPU, which a peer may be waiting on in turn.
+  if (hazards().capturing_streams > 0 || hazards().has_peers || hazards().launches_from_device)
+    return nullptr;
   const std::scoped_lock lock(copies().mutex);
   const auto found = copies().by_original.find(graph);
   if (counter == nullptr || found == copies().by_original.end() ||
@@ -184,13 +204,14 @@ std::function<CUresult()> take_apart(CUgraphExec& graph, CUstream stream,
   const bool to_count =
       std::ranges::any_of(copy.nodes, wanted) && ++copy.times_taken_apart <= kMostTimesTakenApart;
   if (!std::exchange(copy.needs_times, to_count) && !to_count) copy.nodes.clear();
-  if (copy.nodes.empty()) return nullptr;
+  if (copy.nodes.empty() || !std::ranges::all_of(copy.nodes, can_launch)) return nullptr;
   counter->pause();
   if (!wait_until_idle(data.context)) return nullptr;
 
   const auto stand_in = std::make_shared<StandIn>();
   graph = stand_in->graph;
-  return [=, nodes = copy.nodes, correlation = data.correlationId, start = now()] {
+  return [=, held = no_capture, nodes = copy.nodes, correlation = data.correlationId,
+          start = now()] {
     CUresult result = driver().cuStreamSynchronize(stream);
     if (result == CUDA_SUCCESS && stand_in->ran)
       result = run_nodes(nodes, stream, *counter, correlation);

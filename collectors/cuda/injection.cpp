@@ -55,9 +55,10 @@ class Collector {
     std::thread(&Collector::keep_current, this).detach();
   }
 
-  // A forked child inherits the exit handler, but not CUDA.
+  // A forked child inherits the exit handler, but not CUDA. A signal handler can call exit()
+  // while this thread has locks that finishing needs.
   void at_exit() {
-    if (getpid() == pid_) guarded([this] { finish(true); });
+    if (getpid() == pid_ && !is_inside_collector()) guarded([this] { finish(true); });
   }
 
  private:
@@ -94,7 +95,9 @@ class Collector {
     await_captured_work();
     flush_activity(true);
     sign_off();
-    if (!exiting) stop_activity();
+    if (exiting) return;
+    stop_activity();
+    stop_tracing_contexts();
   }
 
   // Work that the capture asked for can still be queued.

@@ -4,7 +4,8 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
-#include <climits>
+#include <cwchar>
+#include <filesystem>
 #include <map>
 #include <vector>
 
@@ -22,15 +23,17 @@ std::atomic<std::uint64_t> trigger_range = 0;
 
 std::string narrow(const char* text) { return text == nullptr ? "" : text; }
 
-std::string narrow(const wchar_t* text) {
-  std::string bytes;
-  std::mbstate_t state{};
-  for (; text != nullptr && *text != 0; ++text) {
-    std::array<char, MB_LEN_MAX> letter{'?'};
-    const std::size_t length = std::wcrtomb(letter.data(), *text, &state);
-    bytes.append(letter.data(), length > letter.size() ? 1 : length);
-  }
-  return bytes;
+std::string narrow(const wchar_t* text) try {
+  if (text == nullptr) return {};
+  // A path converts to UTF-8 whatever the program's locale.
+  return std::filesystem::path(std::u32string(text, text + std::wcslen(text))).native();
+} catch (const std::filesystem::filesystem_error&) {
+  return "(not Unicode)";
+}
+
+void record(const auto& body) {
+  out().add(body);
+  out().flush_unless_held();
 }
 
 // The handle of a domain or a registered string is the address of its text.
@@ -70,13 +73,12 @@ nvtxRangeId_t start_in(Domain domain, Message message) {
                               trigger_range.compare_exchange_strong(none, id)) {
     capture().start(spool::Trigger::range);
   }
-  if (capture().is_on())
-    out().add(spool::RangeStart{now(), id, thread_number(), out().intern(name)});
+  if (capture().is_on()) record(spool::RangeStart{now(), id, thread_number(), out().intern(name)});
   return id;
 }
 
 void end_in(Domain /*domain*/, nvtxRangeId_t id) {
-  if (capture().is_on()) out().add(spool::RangeEnd{now(), id});
+  if (capture().is_on()) record(spool::RangeEnd{now(), id});
   if (trigger_range.compare_exchange_strong(id, 0)) capture().stop(spool::Trigger::range);
 }
 

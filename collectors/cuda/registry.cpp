@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "backends/cuda/uuid.h"
+#include "collectors/cuda/contexts.h"
 #include "collectors/cuda/machine_code.h"
 #include "collectors/cuda/signature.h"
 #include "core/model/gpu_counters.h"
@@ -20,6 +21,13 @@ int attribute_of(CUdevice device, CUdevice_attribute attribute) {
   return value;
 }
 
+bool is_host_memory(CUdeviceptr address) {
+  CUmemorytype type{};
+  return driver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) ==
+             CUDA_SUCCESS &&
+         type == CU_MEMORYTYPE_HOST;
+}
+
 const std::byte* packed_arguments(void** extra) {
   for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
     if (reinterpret_cast<std::uintptr_t>(extra[0]) == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) {
@@ -30,6 +38,13 @@ const std::byte* packed_arguments(void** extra) {
 }
 
 }  // namespace
+
+CUfunction function_of(CUfunction handle) {
+  CUfunction function = nullptr;
+  const bool is_kernel =
+      driver().cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(handle)) == CUDA_SUCCESS;
+  return is_kernel ? function : handle;
+}
 
 int capability_of(CUdevice device) {
   return (10 * attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
@@ -66,10 +81,7 @@ std::uint32_t Registry::traits_of(std::string_view symbol) {
 
 Registry::Kernel Registry::inspect(CUfunction handle) {
   const Driver& cu = driver();
-  CUfunction function = nullptr;
-  if (cu.cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(handle)) != CUDA_SUCCESS) {
-    function = handle;
-  }
+  CUfunction function = function_of(handle);
   const char* symbol = nullptr;
   check(cu.cuFuncGetName(&symbol, function), "identify a kernel");
   cu.cuFuncLoad(function);
@@ -112,14 +124,18 @@ std::pair<std::uint64_t, std::uint64_t> Registry::signatures_of(const Launch& la
   for_each_argument(launch, kernel, [&](std::span<const std::byte> argument) {
     // An empty struct takes a byte, and small ones can be all padding.
     const bool scalar = argument.size() == 4 || argument.size() == 8;
+    std::uint64_t value = 0;
+    if (scalar) std::memcpy(&value, argument.data(), argument.size());
+    // A very large count looks like a float in four bytes, and like nothing else in eight.
+    if (argument.size() == 4) doubtful.add_exactly(value);
+    if (argument.size() == 8 && value >> 33 == 0) return sure.add_exactly(value);
     (scalar || multiplies_matrices ? sure : doubtful).add(argument);
   });
   return {sure.value(), sure.value() + (2 * doubtful.value())};
 }
 
-Work& Registry::work_of(const Launch& launch, CUcontext context,
-                        std::vector<std::string>* arguments) {
-  std::unique_lock lock(kernels_mutex_);
+Registry::Kernel& Registry::kernel_of(const Launch& launch, CUcontext context,
+                                      std::unique_lock<std::mutex>& lock) {
   auto known = by_handle_.find({launch.function, context});
   if (known == by_handle_.end()) {
     lock.unlock();
@@ -132,7 +148,18 @@ Work& Registry::work_of(const Launch& launch, CUcontext context,
     kept.parameters = parameters;
     known = by_handle_.insert_or_assign({launch.function, context}, &kept).first;
   }
-  Kernel& kernel = *known->second;
+  return *known->second;
+}
+
+Nature Registry::nature_of(const Launch& launch, CUcontext context) {
+  std::unique_lock lock(kernels_mutex_);
+  return kernel_of(launch, context, lock).nature;
+}
+
+Work& Registry::work_of(const Launch& launch, CUcontext context,
+                        std::vector<std::string>* arguments) {
+  std::unique_lock lock(kernels_mutex_);
+  Kernel& kernel = kernel_of(launch, context, lock);
   if (arguments != nullptr) {
     for_each_argument(launch, kernel, [&](std::span<const std::byte> argument) {
       arguments->emplace_back(reinterpret_cast<const char*>(argument.data()), argument.size());
@@ -159,6 +186,18 @@ Work& Registry::work_of(const Launch& launch, CUcontext context,
     work.countable = kernel.nature.chosen && !kernel.nature.communicates && own != 0;
     out().add(
         spool::Work{own, of_kin, work.id, family.shape, kernel.nature.traits, kernel.local_bytes});
+    if (out().control().counters && hazards().shares_host_memory) {
+      // A struct can hold stale addresses in its padding, so only plain pointers are looked at.
+      std::vector<CUdeviceptr> addresses;
+      for_each_argument(launch, kernel, [&](auto argument) {
+        if (argument.size() == sizeof(CUdeviceptr))
+          std::memcpy(&addresses.emplace_back(), argument.data(), argument.size());
+      });
+      lock.unlock();
+      work.reaches_host = std::ranges::any_of(addresses, is_host_memory);
+      if (work.reaches_host && out().control().replay != spool::Replay::always)
+        work.countable = false;
+    }
   }
   return work;
 }

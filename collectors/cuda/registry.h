@@ -41,6 +41,8 @@ class Registry {
   // `context` must be current. The result lives for ever. `arguments` get a copy of each.
   Work& work_of(const Launch& launch, CUcontext context,
                 std::vector<std::string>* arguments = nullptr);
+  // The same, for a launch that is not recorded.
+  Nature nature_of(const Launch& launch, CUcontext context);
   // The shape's id, which the argument need not have.
   Id enter(spool::Shape shape);
   void enter_device(std::uint32_t ordinal);
@@ -72,6 +74,7 @@ class Registry {
   };
 
   Kernel inspect(CUfunction handle);
+  Kernel& kernel_of(const Launch& launch, CUcontext context, std::unique_lock<std::mutex>& lock);
   static void for_each_argument(const Launch& launch, const Kernel& kernel, const auto& action);
   // That of its kin, and its own.
   static std::pair<std::uint64_t, std::uint64_t> signatures_of(const Launch& launch,
@@ -95,6 +98,9 @@ class Registry {
 
 // The process's own.
 Registry& registry();
+
+// Launches take a CUkernel too. This gives its function in the current context.
+CUfunction function_of(CUfunction handle);
 
 // The compute capability, as 90 for 9.0.
 int capability_of(CUdevice device);

@@ -23,6 +23,12 @@ class Signature {
     mix(pair);
   }
 
+  // Every bit counts.
+  void add_exactly(std::uint64_t value) {
+    weight_ *= 0x9e3779b97f4a7c15;
+    hash_ += value * weight_;
+  }
+
   // Never 0.
   [[nodiscard]] std::uint64_t value() const { return (hash_ << 1) | 1; }
 
@@ -37,16 +43,16 @@ class Signature {
   // The bits of any float above 1e-19 make a larger number than this.
   static constexpr std::uint32_t kLargestCount = 1 << 29;
 
+  static bool is_address(Pair pair) {
+    return pair.high >= kLowestPage && pair.high <= kHighestPage && pair.low >= 1 << 20;
+  }
   static std::uint64_t if_count(std::uint32_t word) {
     return word + kLargestCount < 2 * kLargestCount ? word : 0;
   }
 
   // It is on the path of every launch, so no product waits for the one before.
   void mix(Pair pair) {
-    const bool address =
-        pair.high >= kLowestPage && pair.high <= kHighestPage && pair.low >= 1 << 20;
-    weight_ *= 0x9e3779b97f4a7c15;
-    hash_ += address ? 0 : (if_count(pair.low) | if_count(pair.high) << 32) * weight_;
+    add_exactly(is_address(pair) ? 0 : if_count(pair.low) | if_count(pair.high) << 32);
   }
 
   std::uint64_t hash_ = 0, weight_ = 1;

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,6 +18,12 @@ namespace {
 constexpr std::size_t kMostUnwrittenBytes = 1 << 20;
 
 thread_local std::uint32_t own_thread = 0;
+
+std::pair<std::uint64_t, std::uint64_t> identity_of(int file) {
+  struct stat about{};
+  fstat(file, &about);
+  return {about.st_dev, about.st_ino};
+}
 
 spool::Control* map_control(const std::string& folder) {
   const int file = open((folder + "/" + spool::kControlFile).c_str(), O_RDWR | O_CLOEXEC);
@@ -49,7 +56,17 @@ Spool* Spool::get() {
                      get()->start_afresh();
                      get()->mutex_.unlock();
                    });
-    std::atexit([] { get()->flush(); });
+    std::atexit([] {
+      // A signal handler can call exit() while this thread has the lock.
+      Spool& own = *get();
+      const std::unique_lock lock(own.mutex_, std::try_to_lock);
+      if (!lock.owns_lock() || own.path_.empty()) return;
+      // It ends no range, but says until when those that are still open lasted.
+      const spool::RangeEnd last{now(), 0};
+      if (!own.control_->closed)
+        own.append(spool::kRecordType<spool::RangeEnd>, &last, sizeof last, {});
+      own.write_out();
+    });
     return new Spool(folder, control);
   }();
   return instance;
@@ -57,7 +74,10 @@ Spool* Spool::get() {
 
 // A forked child gets a spool of its own.
 void Spool::start_afresh() {
-  if (file_ >= 0) close(std::exchange(file_, -1));
+  if (file_ >= 0 && identity_of(file_) == identity_) close(file_);
+  file_ = -1;
+  path_.clear();
+  held_ = false;
   unwritten_.clear();
   texts_.clear();
   own_thread = 0;
@@ -91,16 +111,24 @@ void Spool::notify(const Error& error) {
   write_out();
 }
 
+// A daemon closes every descriptor, and its next file gets the same number.
+void Spool::open_file() {
+  if (file_ >= 0 && identity_of(file_) == identity_) return;
+  if (path_.empty()) {
+    // A process that calls exec keeps its number, and gets a new spool.
+    path_ = fmt::format("{}/{:020}-{}{}", folder_, now(), getpid(), spool::kSpoolExtension);
+    unwritten_.insert(0, spool::kSpoolMagic);
+  }
+  file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  if (file_ < 0) return;
+  identity_ = identity_of(file_);
+  if (held_) flock(file_, LOCK_EX);
+}
+
 void Spool::write_out() {
   if (unwritten_.empty()) return;
   const int programs_errno = errno;
-  if (file_ < 0 && !broken_) {
-    // A process that calls exec keeps its number, and gets a new spool.
-    const std::string path =
-        fmt::format("{}/{:020}-{}{}", folder_, now(), getpid(), spool::kSpoolExtension);
-    file_ = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    unwritten_.insert(0, spool::kSpoolMagic);
-  }
+  if (!broken_) open_file();
   for (std::string_view rest = unwritten_; !rest.empty() && !broken_;) {
     const ssize_t written = file_ < 0 ? -1 : write(file_, rest.data(), rest.size());
     if (written >= 0) {
@@ -119,13 +147,26 @@ void Spool::flush() {
   write_out();
 }
 
+void Spool::flush_unless_held() {
+  // Each write takes microseconds, so a program with very many ranges gets fewer.
+  constexpr std::uint64_t kMostEagerWrites = 10'000;
+  constexpr Time kPeriodNs = 20'000'000;
+  if (held_) return;
+  const std::scoped_lock lock(mutex_);
+  if (++eager_writes_ > kMostEagerWrites && now() - written_at_ < kPeriodNs) return;
+  written_at_ = now();
+  write_out();
+}
+
 void Spool::hold() {
   flush();
+  held_ = true;
   flock(file_, LOCK_EX);
 }
 
 void Spool::release() {
   flush();
+  held_ = false;
   flock(file_, LOCK_UN);
 }
 

@@ -47,6 +47,8 @@ class Spool {
   void hold();
   void release();
   void flush();
+  // For a process without CUDA, which has no thread to flush it.
+  void flush_unless_held();
 
  private:
   Spool(std::string folder, spool::Control* control)
@@ -55,6 +57,7 @@ class Spool {
   void append(std::uint32_t type, const void* body, std::size_t bytes, std::string_view tail);
   void write_out();
   void start_afresh();
+  void open_file();
 
   std::string folder_;
   spool::Control* control_;
@@ -62,7 +65,12 @@ class Spool {
   std::string unwritten_;
   std::unordered_map<std::uint64_t, Id> texts_;  // By hash.
   std::set<Id> notices_;
+  std::string path_;
   int file_ = -1;
+  std::pair<std::uint64_t, std::uint64_t> identity_;  // The file's device and inode.
+  std::atomic<bool> held_ = false;
+  std::uint64_t eager_writes_ = 0;
+  Time written_at_ = 0;
   bool broken_ = false;
 };
 

@@ -49,6 +49,7 @@ struct Driver {
   RAFTER_IMPORT(cuEventQuery);
   RAFTER_IMPORT(cuEventRecord);
   RAFTER_IMPORT(cuMemGetInfo);
+  RAFTER_IMPORT(cuPointerGetAttribute);
   RAFTER_IMPORT(cuMemcpyAsync);
   RAFTER_IMPORT(cuMemsetD8Async);
   RAFTER_IMPORT(cuMemsetD16Async);

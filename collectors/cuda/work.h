@@ -57,6 +57,7 @@ struct Work {
   spool::Id id = 0;
   Nature nature;
   bool countable = false;
+  bool reaches_host = false;  // It has a pointer to pinned memory, where it may wait for a flag.
   Kin* kin = nullptr;
   Need* need = nullptr;  // Set once it is singled out.
 

@@ -189,6 +189,11 @@ Phases find_phases(const Timeline& timeline) {
   find_steps(timeline, phases);
   phases.steady = unite(phases.steady_steps);
   std::int64_t warm_at = phases.steady.empty() ? timeline.end_ns : phases.steady.front().start;
+  if (phases.steady.empty() && !phases.steps.empty()) {
+    // Counting touched every step, so what it left of the later ones has to do.
+    warm_at = phases.steps[phases.steps.size() / 2].start;
+    phases.steady = subtract({{warm_at, phases.steps.back().end}}, phases.overhead);
+  }
   if (phases.steady.empty()) {
     const Stretches work =
         when(timeline, [](const Label& label) { return is_gpu_work(label.kind); });

@@ -20,11 +20,13 @@ struct Times {
   std::uint64_t count = 0, amount = 0;
   double gpu_ns = 0;
 
-  void add(const Track& track, std::size_t i, bool is_disturbed) {
+  // `lost_ns` of it were the profiler's.
+  void add(const Track& track, std::size_t i, bool is_disturbed, double lost_ns = 0) {
     ++count;
     if (!track.amount.empty()) amount += track.amount[i];
     if (is_disturbed && track.duration_ns[i] == 0) return;
-    (is_disturbed ? disturbed : clean).push_back(static_cast<double>(track.duration_ns[i]));
+    (is_disturbed ? disturbed : clean)
+        .push_back(static_cast<double>(track.duration_ns[i]) - lost_ns);
   }
 
   [[nodiscard]] const std::vector<double>& best() const {
@@ -32,14 +34,14 @@ struct Times {
   }
 };
 
-// A counted kernel's time is true, and belongs in the total. A call or range that waited for the
-// profiler does not, unless there is nothing better.
-Tally tally_of(std::string name, const Times& times, bool kernels) {
+// A disturbed time is in the median only if there is no other. It is in the rest if it is
+// `true_time`, as a counted kernel's is, and a call's that waited for the profiler is not.
+Tally tally_of(std::string name, const Times& times, bool true_time) {
   std::vector<double> timed = times.best();
   Tally tally{std::move(name), times.count};
   if (timed.empty()) return tally;
   tally.median_ns = median(timed);
-  if (kernels && !times.clean.empty()) {
+  if (true_time && !times.clean.empty()) {
     timed.insert(timed.end(), times.disturbed.begin(), times.disturbed.end());
   }
   const auto count = static_cast<double>(timed.size());
@@ -114,8 +116,10 @@ NamedTimes times_by_name(const Timeline& timeline, const Phases& phases) {
     for (std::size_t i = 0; i < track.size(); ++i) {
       const Stretch event{track.start_ns[i], track.end_ns(i)};
       Times& times = *of_label[track.label[i]];
-      times.add(track, i,
-                ranges ? touches(phases.overhead, event) : timeline.labels[track.label[i]].counted);
+      const double lost_ns = ranges && touches(phases.overhead, event)
+                                 ? length_ns(intersect(phases.overhead, {event}))
+                                 : 0;
+      times.add(track, i, lost_ns > 0 || timeline.labels[track.label[i]].counted, lost_ns);
       if (ranges) times.gpu_ns += projection.gpu_ns(track.place, event);
     }
   }
@@ -140,7 +144,7 @@ void add_tallies(const Timeline& timeline, const Phases& phases, Summary& summar
   for (const auto& [key, times] : times_by_name(timeline, phases)) {
     const auto [kind, name] = key;
     if (times.count == 0) continue;
-    Tally tally = tally_of(std::string(name), times, is_kernel(kind));
+    Tally tally = tally_of(std::string(name), times, kind != EventKind::call);
     if (is_kernel(kind)) {
       summary.kernels.push_back(tally);
     } else if (is_gpu_work(kind)) {
@@ -156,7 +160,13 @@ void add_tallies(const Timeline& timeline, const Phases& phases, Summary& summar
     }
   }
   for (auto* table : {&summary.kernels, &summary.calls, &summary.memory_operations}) rank(*table);
-  rank(summary.ranges, summary.span_ns);
+  rank(summary.ranges, summary.span_ns - summary.overhead_ns);
+  // Those that the filter left out still count towards the others' shares.
+  std::set<std::string_view> listed;
+  for (const Label& label : timeline.labels) {
+    if (label.entry) listed.insert(label.name);
+  }
+  std::erase_if(summary.kernels, [&](const Tally& tally) { return !listed.contains(tally.name); });
 }
 
 // Each process's level stands from one of its events to the next.

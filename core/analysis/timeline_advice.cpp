@@ -155,8 +155,10 @@ std::optional<Advice> cold_start(const Timeline& timeline, const Phases& phases)
   return Advice{
       .rule = "cold_start",
       .title = "Starting up takes much of the run",
-      .evidence = fmt::format("{} of {} pass between the first CUDA call and the steady state.",
-                              format_time(warm_up_ns), format_time(whole_ns)),
+      .evidence =
+          fmt::format("{} pass between the first CUDA call and the steady state, of {} captured{}.",
+                      format_time(warm_up_ns), format_time(whole_ns),
+                      phases.overhead.empty() ? "" : " without counting"),
       .suggestion =
           "Do more work in each process. Build for this GPU, and keep compiled and tuned kernels "
           "in a cache.",

@@ -1,7 +1,7 @@
 #pragma once
 
 // The NVIDIA counters that Rafter reads, under Nsight Compute's names, and what each one means.
-// Each fits in one pass on the chips that it is listed for.
+// Each fits in one pass on the chips that it is listed for, but for some tensor counters of 10.x.
 
 #include <algorithm>
 #include <array>

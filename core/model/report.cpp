@@ -29,7 +29,7 @@ std::string describe_exit(const Program& program) {
     return fmt::format("was ended by signal {} ({})", *program.signal,
                        strsignal(static_cast<int>(*program.signal)));
   return program.exit_code ? fmt::format("exited with status {}", *program.exit_code)
-                           : "was still running";
+                           : "had not ended";
 }
 
 std::string timestamp_now() {

@@ -56,7 +56,7 @@ struct Report {
 // Adds a roof, or replaces an earlier measurement of the same one. Returns its position.
 std::size_t put_roof(std::vector<Roof>& roofs, const Roof& roof);
 
-// "exited with status 3", "was ended by signal 11 (Segmentation fault)", "was still running".
+// "exited with status 3", "was ended by signal 11 (Segmentation fault)", "had not ended".
 std::string describe_exit(const Program& program);
 
 // The present, as reports write it: ISO 8601 in UTC.

@@ -50,6 +50,21 @@ pid_t spawn_worker(const Channel& end, const std::vector<int>& inherited) {
   return pid;
 }
 
+// A program gets the first request to stop as it came, and is killed at the second. Either way the
+// worker still has its report to send.
+void pass_on_signals(const Channel& worker, const Signal& stop, const Signal* toggle) {
+  if (const int number = stop.take())
+    worker.send(Forward{stop.requests() > 1 && number == SIGINT ? SIGKILL : number});
+  const int number = toggle != nullptr ? toggle->take() : 0;
+  if (number == SIGTSTP) {
+    worker.send(Forward{SIGSTOP});
+    std::raise(SIGSTOP);
+    worker.send(Forward{SIGCONT});
+  } else if (number != 0) {
+    worker.send(ToggleCapture{});
+  }
+}
+
 // Sends a new worker one request, and passes on its answers. False if it was stopped first.
 bool ask_worker(const Message& request, const std::function<void(Message)>& answer,
                 const Signal& stop, const Signal* toggle = nullptr) {
@@ -61,13 +76,12 @@ bool ask_worker(const Message& request, const std::function<void(Message)>& answ
 
   bool done = false;
   bool has_program = false;
-  bool interrupted = false;
   std::optional<Failure> failure;
   double deadline_ns = kNoDeadline;
   while (true) {
     const bool leaving = deadline_ns != kNoDeadline;
     const auto wait =
-        channel.wait(deadline_ns, {readable(leaving || interrupted ? -1 : stop.fd()),
+        channel.wait(deadline_ns, {readable(leaving ? -1 : stop.fd()),
                                    readable(has_program && toggle != nullptr ? toggle->fd() : -1)});
     if (wait == Channel::Wait::closed || wait == Channel::Wait::timed_out) break;
     if (wait == Channel::Wait::message) {
@@ -80,10 +94,7 @@ bool ask_worker(const Message& request, const std::function<void(Message)>& answ
         continue;
       }
     } else if (has_program) {
-      // The worker ends the program within seconds, and still has its report to send.
-      const bool toggled = toggle != nullptr && toggle->take();
-      interrupted |= !toggled;
-      toggled ? channel.send(ToggleCapture{}) : channel.send(Interrupt{});
+      pass_on_signals(channel, stop, toggle);
       continue;
     }
     channel.close_output();
@@ -160,21 +171,21 @@ class Recorder {
 
 Signal::Signal() : event_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")) {}
 
-void Signal::request() const { eventfd_write(fd(), 1); }
-
-bool Signal::requested() const {
-  pollfd event{fd(), POLLIN, 0};
-  return poll(&event, 1, 0) > 0;
+void Signal::request(int number) const {
+  number_ = number;
+  ++requests_;
+  eventfd_write(fd(), 1);
 }
 
-bool Signal::take() const {
-  eventfd_t requests = 0;
-  return eventfd_read(fd(), &requests) == 0;
+int Signal::take() const {
+  eventfd_t unread = 0;
+  return eventfd_read(fd(), &unread) == 0 ? number_.load() : 0;
 }
 
 const Signal& toggle_on_signal() {
   static const Signal toggle;
-  std::signal(SIGUSR1, [](int) { toggle.request(); });
+  for (const int number : {SIGUSR1, SIGTSTP})
+    std::signal(number, [](int which) { toggle.request(which); });
   return toggle;
 }
 
@@ -184,7 +195,7 @@ const Signal& stop_on_signals() {
     // Under nohup, SIGHUP stays ignored.
     const auto before = std::signal(number, [](int which) {
       caught_signal = which;
-      stop.request();
+      stop.request(which);
     });
     if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);
   }

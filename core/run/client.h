@@ -3,6 +3,8 @@
 // Measuring, as the command line and the window do it: through a worker, into the history.
 // The process must ignore SIGPIPE.
 
+#include <atomic>
+#include <csignal>
 #include <functional>
 #include <variant>
 
@@ -18,20 +20,23 @@ namespace rafter {
 class Signal {
  public:
   Signal();
-  void request() const;
-  [[nodiscard]] bool requested() const;
-  // Whether it was requested, which it then no longer is.
-  [[nodiscard]] bool take() const;
+  // `number` is the signal that a program is to get.
+  void request(int number = SIGINT) const;
+  [[nodiscard]] bool requested() const { return requests_ > 0; }
+  [[nodiscard]] int requests() const { return requests_; }
+  // The number of the last request, if there has been one since the last call, or else 0.
+  [[nodiscard]] int take() const;
   [[nodiscard]] int fd() const { return event_.get(); }
 
  private:
   Descriptor event_;
+  mutable std::atomic<int> requests_ = 0, number_ = 0;
 };
 
 // From this call on, Ctrl-C and its kin request the Signal that it returns.
 const Signal& stop_on_signals();
 
-// The same for SIGUSR1, which starts or ends a capture.
+// The same for SIGUSR1, which starts or ends a capture, and Ctrl-Z, which suspends the program too.
 const Signal& toggle_on_signal();
 
 // Ends the process by the signal that stopped it. Only then does a shell leave its loop or script.

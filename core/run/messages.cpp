@@ -18,6 +18,8 @@ void fields(auto& field, Is<Run> auto& run) {
   field("streams", run.streams);
 }
 
+void fields(auto& field, Is<Forward> auto& forward) { field("signal", forward.signal); }
+
 void fields(auto& field, Is<CheckMetrics> auto& check) { field("names", check.names); }
 
 void fields(auto& field, Is<Analysis> auto& analysis) {

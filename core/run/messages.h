@@ -26,7 +26,9 @@ struct Run {
 };
 // While a program runs.
 struct ToggleCapture {};
-struct Interrupt {};
+struct Forward {
+  int signal = 0;  // Any but SIGSTOP and SIGCONT is meant to end it, and ends the capture first.
+};
 
 // Supervisor to child: an EntryJob, a RoofJob, a SessionConfig to describe, or one of these.
 struct ListBackends {};
@@ -82,7 +84,7 @@ struct Failure {
 
 // A message travels under its position here, so any change needs a new kProtocolVersion.
 using Message =
-    std::variant<Survey, Run, ToggleCapture, Interrupt, ListBackends, ListDevices, CheckMetrics,
+    std::variant<Survey, Run, ToggleCapture, Forward, ListBackends, ListDevices, CheckMetrics,
                  SessionConfig, EntryJob, RoofJob, BackendNames, BackendStatus, Description,
                  Accepted, Progress, Roof, Entry, Finding, Program, ProgramOutput, CapturePhase,
                  TimelinePiece, Analysis, Done, Failure>;

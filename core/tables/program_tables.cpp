@@ -83,7 +83,7 @@ const TallyList* tally_list_of(EventKind kind) {
 std::string saving_text(const Advice& advice) {
   return fmt::format("Up to {}, {} of the {}", format_time(advice.saving_ns),
                      format_percent(advice.saving_share),
-                     advice.warm_up ? "whole run" : "steady state");
+                     advice.warm_up ? "capture" : "steady state");
 }
 
 Table kernel_table(const Report& report) {

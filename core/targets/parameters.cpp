@@ -204,7 +204,7 @@ std::span<const TargetSpec> target_specs() {
       {TargetKind::python, "Python script",
        "Run a Python script once, and place every kernel that it launches",
        for_program(
-           {{Parameter::arguments, "script", ValueType::words, "[INTERPRETER] SCRIPT [ARGS]",
+           {{Parameter::arguments, "script", ValueType::words, "SCRIPT",
              "The script and its arguments, after an interpreter or a launcher such as torchrun if "
              "it needs one"}})},
   };

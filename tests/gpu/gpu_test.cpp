@@ -141,6 +141,10 @@ TEST_F(Gpu, NeverHoldsUpACommunicationKernel) {
   EXPECT_GT(report.summary->devices.at(0).communication_overlap_ns, 0);
 }
 
+TEST_F(Gpu, NeverHoldsUpAKernelThatWaitsForTheHost) {
+  EXPECT_EQ(chains(habit("polling"), 64), 10U);
+}
+
 TEST_F(Gpu, SurvivesModulesThatComeAndGo) { EXPECT_EQ(chains(habit("reloading"), 64), 10U); }
 
 TEST_F(Gpu, SeesUnifiedMemoryFaults) {
@@ -188,6 +192,10 @@ TEST_F(Gpu, ObeysItsOptions) {
   EXPECT_EQ(traced.entries[0].flops, std::nullopt);
   EXPECT_EQ(traced.summary->overhead_ns, 0);
   EXPECT_EQ(std::ranges::find(traced.summary->calls, "cudaLaunchKernel", &Tally::name)->count, 21U);
+
+  const Report light = habit("graph", "--no-counters");
+  EXPECT_EQ(light.summary->kernels.at(0).count, 60U);
+  EXPECT_EQ(light.entries.size(), 3U);
 
   const Report filtered =
       habit("plain", "--kernel-filter ^on --metrics sm__throughput,launch__grid_size");

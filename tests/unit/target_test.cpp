@@ -48,7 +48,9 @@ TEST(Target, AMistakeNamesItsParameter) {
 
 TEST(Target, EveryFormStartsValid) {
   for (const TargetSpec& spec : target_specs()) {
-    EXPECT_EQ(error_of([&] { resolve(example_target(spec)); }), "") << spec.title;
+    Target target = example_target(spec);
+    if (is_program(spec.kind)) target.values[spec.parameters[0].id] = "app";
+    EXPECT_EQ(error_of([&] { resolve(target); }), "") << spec.title;
   }
 }
 

@@ -3,19 +3,24 @@
 #include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMenuBar>
+#include <QPlainTextEdit>
+#include <QTabBar>
 #include <QTimer>
 #include <QTreeView>
 #include <csignal>
 
 #include "core/formats/rafter_report/report_json.h"
 #include "core/history/history.h"
+#include "core/model/shell_words.h"
 #include "core/run/process.h"
 #include "tests/support/command.h"
+#include "tests/support/recordings.h"
 #include "tests/support/samples.h"
 #include "tests/support/scratch.h"
 #include "tests/window/driver.h"
@@ -88,6 +93,44 @@ struct Window : testing::Test {
   TestPlugins plugins;
   std::unique_ptr<Driver> ui = std::make_unique<Driver>();
 };
+
+TEST_F(Window, ProfilesAProgramWithOneSelection) {
+  ui->find("backends:sse2");
+  ui->find<QComboBox>("kind").setCurrentText("Program");
+  auto words = replaying("known_work-5");
+  words[2] += "; sleep 100";
+  ui->type("program", "sh");
+  ui->type("arguments", QString::fromStdString(shell_line(std::span(words).subspan(1))));
+  ui->click("run");
+  ASSERT_TRUE(Driver::await(
+      [&] { return ui->find<QPlainTextEdit>("output").toPlainText() == "replaying\n"; }));
+  QTest::qWait(300);
+  ui->click("capture");
+  ASSERT_TRUE(Driver::await([&] { return ui->report().summary.has_value(); }));
+  EXPECT_FALSE(ui->report().program->has_ended());
+  ui->click("stop");
+  ASSERT_TRUE(await_end());
+  EXPECT_EQ(cell(0, "Kernel"), "tiled_gemm");
+
+  auto& charts = ui->find<QTabBar>("charts");
+  ui->click(charts, charts.tabRect(1).center());
+  auto& timeline = ui->find<ui::ChartView>("timeline");
+  const auto& bars = timeline.draw_list().bars;
+  const auto call = std::ranges::find_if(bars, [&](const Bar& bar) {
+    return ui->report().timeline->labels[bar.label].name == "cudaMalloc";
+  });
+  ASSERT_NE(call, bars.end());
+  ui->click(timeline,
+            QPointF((call->bounds.left + call->bounds.right) / 2, call->bounds.top + 4).toPoint());
+  EXPECT_EQ(ui->find<QTreeView>("Call").currentIndex().siblingAtColumn(0).data(), "cudaMalloc");
+
+  ui->find<QTabWidget>("tables").setCurrentIndex(0);
+  ui->click(*table().viewport(), row_centre(0));
+  EXPECT_THAT(label("details_sections"), HasSubstr("Waves per SM"));
+  ui->click("deeper");
+  ASSERT_TRUE(Driver::await([&] { return ui->report().run == 2; }));
+  EXPECT_THAT(ui->report().command.value(), HasSubstr("--kernel-filter '^tiled_gemm$' --deep"));
+}
 
 TEST_F(Window, MeasuresComparesAndRemembersAfterARestart) {
   ui->click("measure");

@@ -117,7 +117,13 @@ bool can_join(const Cluster& host, const Cluster& guest, bool is_counted) {
   const auto agree = counters_agree(host.counts, guest.counts);
   if (agree == false) return false;
   if (!host.duration_ns || !guest.duration_ns) return false;
-  if (guest.stretched && *guest.duration_ns > *host.duration_ns) return true;
+  if (guest.stretched && *guest.duration_ns > *host.duration_ns) {
+    const auto kin = [](const Cluster& cluster) {
+      return cluster.runs.empty() ? 0 : cluster.runs[0].kin;
+    };
+    if (!is_counted || agree == true || (kin(guest) != 0 && kin(guest) == kin(host))) return true;
+    return kin(guest) == 0 && kSameArguments.allows(*host.duration_ns, *guest.duration_ns);
+  }
   const bool strict = is_counted || (host.repeated && guest.repeated);
   return (strict ? kSameWork : kSameArguments).allows(*host.duration_ns, *guest.duration_ns);
 }

@@ -219,22 +219,28 @@ CountLibrary::Key CountLibrary::key_of(const Records& records, const Work& work)
 }
 
 void CountLibrary::add(const Records& records) {
-  const auto counts_of = [&](Id work) -> Counts& {
-    return counts_[key_of(records, records.work(work))];
+  const auto update = [&](Id work, const auto& change) {
+    change(own_[{&records, work}]);
+    change(counts_[key_of(records, records.work(work))]);
   };
   for (const Reading& reading : records.all<Reading>()) {
-    counts_of(reading.work)
-        .add(records.text(reading.metric), {reading.value, records.text(reading.unit),
-                                            reading.replayed != 0 ? kByReplay : "counters"});
+    const Metric metric{reading.value, records.text(reading.unit),
+                        reading.replayed != 0 ? kByReplay : "counters"};
+    update(reading.work, [&](Counts& counts) { counts.add(records.text(reading.metric), metric); });
   }
-  for (const FlopCounters& needed : records.all<FlopCounters>())
-    counts_of(needed.work).flop_counters = needed.count;
+  for (const FlopCounters& needed : records.all<FlopCounters>()) {
+    update(needed.work, [&](Counts& counts) { counts.flop_counters = needed.count; });
+  }
   for (const LineSamples& line : records.all<LineSamples>()) {
-    counts_of(line.work).line_samples[{records.text(line.file), line.line}] += line.samples;
+    update(line.work, [&](Counts& counts) {
+      counts.line_samples[{records.text(line.file), line.line}] += line.samples;
+    });
   }
 }
 
 Counts CountLibrary::of(const Records& records, const Work& work) const {
+  if (const auto own = own_.find({&records, work.id}); own != own_.end() && own->second.is_whole())
+    return own->second;
   const auto found = counts_.empty() ? counts_.end() : counts_.find(key_of(records, work));
   return found == counts_.end() ? Counts() : found->second;
 }

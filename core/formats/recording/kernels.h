@@ -24,6 +24,8 @@ class CountLibrary {
   static Key key_of(const Records& records, const Work& work);
 
   std::map<Key, Counts> counts_;
+  std::map<std::pair<const Records*, Id>, Counts>
+      own_;  // Generated kernels can share all of a key.
 };
 
 // Launches that do the same work.

@@ -125,6 +125,7 @@ class Assembler {
   // A range that is still open ends with the process's last event.
   void add_ranges() {
     std::unordered_map<std::uint64_t, spool::Time> ends;
+    for (const auto& end : records_->all<spool::End>()) last_time_ = std::max(last_time_, end.time);
     for (const auto& [time, id] : records_->all<spool::RangeEnd>()) {
       ends[id] = time;
       last_time_ = std::max(last_time_, time);
@@ -240,7 +241,8 @@ Recording read_recording(const std::filesystem::path& folder, const KernelFilter
   {
     std::vector<Records> processes;
     spool::CountLibrary library;
-    for (const auto& path : find_spools(folder)) library.add(processes.emplace_back(path));
+    for (const auto& path : find_spools(folder)) processes.emplace_back(path);
+    for (const Records& records : processes) library.add(records);
     for (const Records& records : processes) assembler.add(records, library);
   }
   return std::move(assembler).finish(filter);

@@ -19,14 +19,14 @@ namespace rafter {
 namespace {
 
 constexpr double kTickNs = 10e6;
-// What an interrupted program gets to end in, before it is killed.
-constexpr double kInterruptGraceNs = 3e9;
+constexpr double kFlushPatienceNs = 3e9;
 // A counted launch that takes this long may be waiting for something.
 constexpr double kSuspectCountingNs = 30e9;
 constexpr std::size_t kPieceBytes = 1 << 20;
 
 // Why a capture has no entries.
-Finding explain_emptiness(const Recording& recording, const ProgramRequest& program, bool began) {
+Finding explain_emptiness(const Recording& recording, const ProgramRequest& program,
+                          const spool::Control& control) {
   const auto& labels = recording.timeline.labels;
   const auto kernel =
       std::ranges::find_if(labels, [](const Label& label) { return is_kernel(label.kind); });
@@ -36,15 +36,16 @@ Finding explain_emptiness(const Recording& recording, const ProgramRequest& prog
                         program.kernel_filter),
             fmt::format("It must match part of a full name, such as {:.200}.", kernel->name)};
   }
-  if (!recording.used_cuda) {
-    return find_collector() ? Finding{Severity::warning,
-                                      "the program did not start CUDA while it was watched, so "
-                                      "there are no kernels"}
-                            : finding_of(missing_collector());
+  const bool by_program = program.trigger != spool::Trigger::none || program.launch_skip > 0;
+  if (!control.opened || (by_program && control.begun == 0)) {
+    return {Severity::error, "the program ended before the capture began",
+            "Check --start-on, --delay and --launch-skip."};
   }
-  if (began) return {Severity::warning, "no kernel ran during the capture"};
-  return {Severity::error, "the program ended before the capture began",
-          "Check --start-on, --delay and --launch-skip."};
+  if (recording.used_cuda) return {Severity::warning, "no kernel ran during the capture"};
+  return find_collector() ? Finding{Severity::warning,
+                                    "the program did not start CUDA while it was watched, so there "
+                                    "are no kernels"}
+                          : finding_of(missing_collector());
 }
 
 std::optional<Finding> explain_gaps(const Summary& summary, const Counting& counting) {
@@ -131,10 +132,9 @@ class ProgramProfile {
     auto wait = client_->wait(now_ns() + kTickNs, {readable(process_.output_fd())});
     if (wait == Channel::Wait::interrupted) wait = client_->wait(0);
     if (wait == Channel::Wait::closed) throw ClientGone();
-    if (now_ns() > kill_at_ns_) process_.signal(SIGKILL);
     if (wait != Channel::Wait::message) return;
-    if (std::holds_alternative<Interrupt>(client_->take())) {
-      interrupt();
+    if (const Message request = client_->take(); std::holds_alternative<Forward>(request)) {
+      forward(std::get<Forward>(request).signal);
     } else if (!folder_.control().opened) {
       folder_.control().opened = true;
     } else if (phase_ != CapturePhase::over) {
@@ -142,17 +142,22 @@ class ProgramProfile {
     }
   }
 
-  // The collectors get to write what they have before the program is told to go.
-  void interrupt() {
-    if (kill_at_ns_ != kNoDeadline) return;
-    folder_.control().closed = true;
-    for (const double until_ns = now_ns() + kInterruptGraceNs;
-         folder_.is_being_written() && now_ns() < until_ns;) {
-      relay_output();
-      poll(nullptr, 0, 5);
+  // The collectors get to write what they have before the program is told to go. It then takes as
+  // long as it needs: it may be saving its work.
+  void forward(int signal) {
+    const bool ends = signal != SIGSTOP && signal != SIGCONT;
+    if (ends && !std::exchange(interrupted_, true)) {
+      folder_.control().closed = true;
+      for (const double until_ns = now_ns() + kFlushPatienceNs;
+           folder_.is_being_written() && now_ns() < until_ns;) {
+        relay_output();
+        poll(nullptr, 0, 5);
+      }
     }
-    process_.signal(SIGINT);
-    kill_at_ns_ = now_ns() + kInterruptGraceNs;
+    if (signal == SIGKILL)
+      client_->send(
+          Finding{Severity::note, "the program was killed at the second request to stop"});
+    process_.signal(signal);
   }
 
   void follow_capture() {
@@ -181,7 +186,7 @@ class ProgramProfile {
 
   void complain_of_exit() {
     const Program& program = process_.state();
-    if (kill_at_ns_ != kNoDeadline || program.exit_code == 0U) return;
+    if (interrupted_ || program.exit_code == 0U) return;
     client_->send(Finding{Severity::error, "the program " + describe_exit(program)});
   }
 
@@ -206,17 +211,15 @@ class ProgramProfile {
     mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
     Recording recording = folder_.close();
     if (recording.entries.empty() &&
-        (recording.findings.empty() || !wanted_->kernel_filter.empty()) &&
-        kill_at_ns_ == kNoDeadline) {
-      recording.findings.push_back(
-          explain_emptiness(recording, *wanted_, folder_.control().begun > 0));
+        (recording.findings.empty() || !wanted_->kernel_filter.empty()) && !interrupted_) {
+      recording.findings.push_back(explain_emptiness(recording, *wanted_, folder_.control()));
     }
     Report report{.entries = std::move(recording.entries),
                   .timeline = SharedTimeline(std::move(recording.timeline))};
     add_roofs(report);
     analyse_program(report);
     Analysis analysis{report.summary.value(), report.advice,
-                      recording.whole && !process_.state().signal && kill_at_ns_ == kNoDeadline};
+                      recording.whole && !process_.state().signal && !interrupted_};
     analysis.summary.dropped_records = recording.dropped_records;
     // A process that found the counters taken has no cause to complain if it got them in the end.
     const auto gaps =
@@ -246,7 +249,7 @@ class ProgramProfile {
 
   CapturePhase phase_ = CapturePhase::waiting;
   double started_ns_ = 0, phase_began_ns_ = 0;
-  double kill_at_ns_ = kNoDeadline;  // Set once it is interrupted.
+  bool interrupted_ = false;
   std::uint32_t counted_ = 0;
   double counted_at_ns_ = 0;
   bool warned_ = false, trimmed_ = false;

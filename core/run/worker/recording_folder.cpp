@@ -18,9 +18,16 @@ namespace rafter {
 RecordingFolder::RecordingFolder(const std::optional<Counting>& counting,
                                  const ProgramRequest& program)
     : filter_(program.kernel_filter) {
-  std::string name =
-      std::filesystem::absolute(std::filesystem::temp_directory_path()) / "rafter-recording-XXXXXX";
-  checked(mkdtemp(name.data()) == nullptr ? -1 : 0, "make a temporary folder");
+  const char* chosen = std::getenv("TMPDIR");
+  const std::filesystem::path parent =
+      std::filesystem::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
+  std::string name = parent / "rafter-recording-XXXXXX";
+  const auto no_room = [&] {
+    return Error(Fault::unavailable,
+                 fmt::format("cannot write in {}: {}", parent.string(), std::strerror(errno)),
+                 "Set TMPDIR to a folder with room.");
+  };
+  if (mkdtemp(name.data()) == nullptr) throw no_room();
   path_ = name;
   const Descriptor file(
       open((path_ / spool::kControlFile).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
@@ -30,9 +37,7 @@ RecordingFolder::RecordingFolder(const std::optional<Counting>& counting,
                             : mmap(nullptr, sizeof(spool::Control), PROT_READ | PROT_WRITE,
                                    MAP_SHARED, file.get(), 0);
   if (memory == MAP_FAILED) {
-    const Error error(Fault::failed,
-                      fmt::format("cannot write in {}: {}", name, std::strerror(errno)),
-                      "Set TMPDIR to a folder with room.");
+    const Error error = no_room();
     std::filesystem::remove_all(path_);
     throw Error(error);
   }

@@ -18,6 +18,11 @@ extern "C" __global__ void nccl_wait(volatile float* flag) {
   while (*flag == 0) continue;
 }
 
+// The same, under a name that says nothing. The host sets its flag.
+extern "C" __global__ void poll_host(volatile float* flag) {
+  while (*flag == 0) continue;
+}
+
 extern "C" __global__ void once(float* data) { data[thread_index()] += 1; }
 
 namespace {
@@ -110,6 +115,17 @@ void waiting() {
   print(data);
 }
 
+void polling() {
+  float* data = zeros(kThreads);
+  void* flag = nullptr;
+  must(cudaHostAlloc(&flag, sizeof(float), cudaHostAllocMapped));
+  *static_cast<volatile float*>(flag) = 0;
+  launch(poll_host, {1, 1}, static_cast<volatile float*>(flag));
+  *static_cast<volatile float*>(flag) = 1;
+  for (int step = 0; step < 10; ++step) add(data, 64);
+  print(data);
+}
+
 void managed() {
   void* memory = nullptr;
   must(cudaMallocManaged(&memory, kThreads * sizeof(float), cudaMemAttachGlobal));
@@ -178,6 +194,7 @@ int main(int argc, char** argv) {
                        {"graph", graph},
                        {"threads", threads},
                        {"waiting", waiting},
+                       {"polling", polling},
                        {"managed", managed},
                        {"reloading", reloading},
                        {"server", server},
