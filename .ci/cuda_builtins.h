@@ -3,10 +3,16 @@
 // The parts of CUDA that the kernels use, declared for clang-tidy alone.
 
 // NOLINTBEGIN
+#ifdef __CUDA_ARCH__
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#else
+#include <stdlib.h>
+#define __CUDACC__
+#include <cuda_runtime_api.h>
+#endif
 
 #include <__clang_cuda_builtin_vars.h>
 

@@ -183,9 +183,8 @@ class Assembler {
     }
   }
 
-  void warn(std::string message, std::string remedy) {
-    const Finding finding =
-        finding_of({Fault::failed, std::move(message), std::move(remedy)}, Severity::warning);
+  void warn(const std::string& message, const std::string& remedy) {
+    const Finding finding = finding_of({Fault::failed, message, remedy}, Severity::warning);
     if (std::ranges::count(recording_.findings, finding) == 0)
       recording_.findings.push_back(finding);
   }

@@ -47,7 +47,7 @@ bool Records::add(std::uint32_t type, std::string_view bytes) {
     if (type != Type) return add<Type + 1>(type, bytes);
     std::variant_alternative_t<Type, Record> body{};
     if (bytes.size() < sizeof body) return false;
-    std::memcpy(&body, bytes.data(), sizeof body);
+    bytes.copy(reinterpret_cast<char*>(&body), sizeof body);
     if (!makes_sense(body)) return false;
     if (Type == kRecordType<Text>) texts_.emplace_back(bytes.substr(sizeof body));
     std::get<Type>(lists_).push_back(body);
