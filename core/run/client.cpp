@@ -80,14 +80,19 @@ bool ask_worker(const Message& request, const std::function<void(Message)>& answ
   double deadline_ns = kNoDeadline;
   while (true) {
     const bool leaving = deadline_ns != kNoDeadline;
-    const auto wait =
+    auto wait =
         channel.wait(deadline_ns, {readable(leaving ? -1 : stop.fd()),
                                    readable(has_program && toggle != nullptr ? toggle->fd() : -1)});
+    // What has come already may say that a program is running, which must be told and not killed.
+    if (wait == Channel::Wait::interrupted && !has_program &&
+        channel.wait(0) == Channel::Wait::message) {
+      wait = Channel::Wait::message;
+    }
     if (wait == Channel::Wait::closed || wait == Channel::Wait::timed_out) break;
     if (wait == Channel::Wait::message) {
       Message message = channel.take();
       done = std::holds_alternative<Done>(message);
-      has_program |= std::holds_alternative<Program>(message);
+      has_program |= std::holds_alternative<CapturePhase>(message);
       if (auto* refusal = std::get_if<Failure>(&message)) failure = std::move(*refusal);
       if (!done && !failure) {
         answer(std::move(message));

@@ -81,12 +81,13 @@ class ProgramProfile {
       for (std::uint32_t i = 0; i < gpus().size(); ++i) get_roofs(i, false);
     }
     folder_.control().opened = !wanted_->delay_ns && !wanted_->starts_on_signal;
-    process_.start(folder_.variables(), streams);
-    started_ns_ = now_ns();
-    client_->send(process_.state());
+    // From this message on the client passes signals to the program, so it precedes the start.
     enter(folder_.control().opened && wanted_->trigger == spool::Trigger::none
               ? CapturePhase::on
               : CapturePhase::waiting);
+    process_.start(folder_.variables(), streams);
+    started_ns_ = now_ns();
+    client_->send(process_.state());
     // Starting the driver takes a while, which is better spent now than after the program's end.
     [[maybe_unused]] const auto& started = gpus();
 
