@@ -14,19 +14,23 @@ namespace rafter::ui {
 
 namespace {
 
-constexpr std::size_t kLongestWord = 14;
+constexpr std::size_t kLongestWord = 12;
+constexpr std::size_t kLongestLabel = 14;  // Longer ones may wrap.
 
 // A kernel's name can be one word of any length, which would widen the panel.
 QString breakable(std::string_view content) {
   QString broken;
-  std::size_t run = 0;
+  qsizetype start = 0;  // Of the word, or of its part since the last break.
+  qsizetype joint = 0;  // After the last punctuation.
   for (const QChar letter : text(content)) {
-    run = letter.isSpace() ? 0 : run + 1;
-    if (run > kLongestWord && !letter.isLowSurrogate()) {
-      broken += QChar(0x200b);
-      run = 0;
+    if (!letter.isSpace() && !letter.isLowSurrogate() &&
+        std::cmp_greater_equal(broken.size() - start, kLongestWord)) {
+      start = joint > start ? joint : broken.size();
+      broken.insert(start++, QChar(0x200b));
     }
     broken += letter;
+    if (letter.isSpace()) start = broken.size();
+    if (letter.isPunct() || letter.isSymbol()) joint = broken.size();
   }
   return broken;
 }
@@ -120,9 +124,8 @@ void DetailsPanel::refresh() {
       html +=
           QString(
               "<tr><td style='color:%1; padding-right:8px; white-space:%2'>%3</td><td>%4</td></tr>")
-              .arg(faint, label.size() <= kLongestWord + 2 ? "pre" : "normal",
-                   (label.size() <= kLongestWord + 2 ? text(label) : breakable(label))
-                       .toHtmlEscaped(),
+              .arg(faint, label.size() <= kLongestLabel ? "pre" : "normal",
+                   (label.size() <= kLongestLabel ? text(label) : breakable(label)).toHtmlEscaped(),
                    breakable(value).toHtmlEscaped());
     }
   }
