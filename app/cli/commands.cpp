@@ -102,7 +102,7 @@ ExitCode exit_code(const Report& report, bool backends_named) {
 ExitCode doctor(const Output& output) {
   const Signal& stop = stop_on_signals();
   Machine machine = survey_machine(stop);
-  if (stop.requested()) die_by_signal();
+  if (stop.requested()) die_by_signal(stop);
   std::string storage;
   try {
     History().require_writable();
@@ -145,7 +145,8 @@ ExitCode measure(const Target& target, const Output& output) {
        ++i)
     complain(report.findings[i]);
   if (!save(report, output)) return exit_could_not_run;
-  if ((report.state == RunState::partial || report.program) && stop.requested()) die_by_signal();
+  if ((report.state == RunState::partial || report.program) && stop.requested())
+    die_by_signal(stop);
   return exit_code(report, !request.backends.empty());
 }
 

@@ -9,9 +9,10 @@ namespace rafter {
 
 namespace {
 
-std::vector<Advice> advise(const Report& report, const Phases& phases) {
+std::vector<Advice> advise(const Report& report, const Phases& phases,
+                           std::span<const double> entry_ns) {
   std::vector<Advice> all = advise_on_timeline(*report.timeline, phases);
-  std::ranges::move(advise_on_kernels(report, phases), std::back_inserter(all));
+  std::ranges::move(advise_on_kernels(report, entry_ns), std::back_inserter(all));
   const double whole_ns = static_cast<double>(report.timeline->end_ns) - length_ns(phases.overhead);
   // Without steps, the advice on kernels covers the counted launches too.
   const auto counted = [&](const Label& label) {
@@ -32,8 +33,9 @@ std::vector<Advice> advise(const Report& report, const Phases& phases) {
 void analyse_program(Report& report) {
   for (Entry& entry : report.entries) set_roof_fraction(entry, report.roofs);
   const Phases phases = find_phases(*report.timeline);
-  report.summary = summarise(*report.timeline, phases, report.entries);
-  report.advice = advise(report, phases);
+  const auto entry_ns = steady_times(*report.timeline, phases, report.entries.size());
+  report.summary = summarise(*report.timeline, phases, report.entries, entry_ns);
+  report.advice = advise(report, phases, entry_ns);
 }
 
 }  // namespace rafter

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/analysis/phases.h"
@@ -13,6 +14,7 @@ void analyse_program(Report& report);
 
 // The two halves of the advice. Neither ranks it, or sets a saving's share.
 std::vector<Advice> advise_on_timeline(const Timeline& timeline, const Phases& phases);
-std::vector<Advice> advise_on_kernels(const Report& report, const Phases& phases);
+// `times` are its entries' steady_times().
+std::vector<Advice> advise_on_kernels(const Report& report, std::span<const double> times);
 
 }  // namespace rafter

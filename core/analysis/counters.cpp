@@ -53,7 +53,11 @@ void set_counted_traffic(Entry& entry) {
   entry.bytes.dram = metric_value(entry, gpu::kDramBytes);
   if (!entry.bytes.dram) return;
   if (!entry.work_origin) entry.work_origin = "counters";
-  entry.intensity = entry.flops && *entry.bytes.dram > 0
+  set_dram_intensity(entry);
+}
+
+void set_dram_intensity(Entry& entry) {
+  entry.intensity = entry.flops && entry.bytes.dram > 0.0
                         ? std::optional(*entry.flops / *entry.bytes.dram)
                         : std::nullopt;
 }

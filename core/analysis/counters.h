@@ -19,6 +19,8 @@ std::optional<double> metric_value(const Entry& entry, std::string_view name);
 void set_counted_flops(Entry& entry, bool halves_are_bf16);
 // Sets the bytes of each level that has a metric, and the intensity.
 void set_counted_traffic(Entry& entry);
+// Unknown without FLOPs, or with no DRAM traffic.
+void set_dram_intensity(Entry& entry);
 
 // Shares from 0 to 1.
 std::optional<double> achieved_occupancy(const Entry& entry);

@@ -11,7 +11,6 @@
 #include "core/analysis/counters.h"
 #include "core/analysis/occupancy.h"
 #include "core/analysis/roofline.h"
-#include "core/analysis/summary.h"
 #include "core/model/gpu_counters.h"
 #include "core/model/kernel_name.h"
 #include "core/model/units.h"
@@ -198,13 +197,12 @@ constexpr auto kKernelRules = std::to_array<KernelRule>({
 
 }  // namespace
 
-std::vector<Advice> advise_on_kernels(const Report& report, const Phases& phases) {
+std::vector<Advice> advise_on_kernels(const Report& report, std::span<const double> times) {
   struct Case {
     double saving_ns;
     std::uint32_t entry;
     std::string evidence;
   };
-  const std::vector<double> times = steady_times(*report.timeline, phases, report.entries.size());
   std::array<std::vector<Case>, kKernelRules.size()> cases;
   double all_ns = 0;
   for (std::uint32_t i = 0; i < times.size(); ++i) {

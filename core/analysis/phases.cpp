@@ -154,18 +154,13 @@ void find_steps(const Timeline& timeline, Phases& phases) {
   const auto kernels = series_of(timeline, process, true);
   const auto ranges = series_of(timeline, process, false);
   const Coverage coverage(kernels);
-  if (const Series* range = find_marker_range(ranges, coverage)) {
-    phases.step_marker = range->name;
-    phases.steps = rounds_of(*range);
-    // The last has no next one to end it, so it is never steady.
-    phases.steps.push_back(range->events.back());
-  } else if (const Series* kernel = find_marker_kernel(kernels, coverage)) {
-    phases.step_marker = kernel->name;
-    phases.steps = rounds_of(*kernel);
-    phases.steps.push_back(kernel->events.back());
-  } else {
-    return;
-  }
+  const Series* marker = find_marker_range(ranges, coverage);
+  if (marker == nullptr) marker = find_marker_kernel(kernels, coverage);
+  if (marker == nullptr) return;
+  phases.step_marker = marker->name;
+  phases.steps = rounds_of(*marker);
+  // The last has no next one to end it, so it is never steady.
+  phases.steps.push_back(marker->events.back());
   std::vector<Stretch>& steady = phases.steady_steps;
   std::vector<double> lengths;
   for (std::size_t i = 0; i + 1 < phases.steps.size(); ++i) {

@@ -299,14 +299,14 @@ std::vector<double> steady_times(const Timeline& timeline, const Phases& phases,
   return times;
 }
 
-Summary summarise(const Timeline& timeline, const Phases& phases, std::span<const Entry> entries) {
+Summary summarise(const Timeline& timeline, const Phases& phases, std::span<const Entry> entries,
+                  std::span<const double> steady_ns) {
   Summary summary{.span_ns = static_cast<double>(timeline.end_ns),
                   .warm_up_ns = length_ns(phases.warm_up),
                   .steady_ns = length_ns(phases.steady),
                   .overhead_ns = length_ns(phases.overhead)};
   summary.counted_share =
       counted_share(entries, [&](std::size_t i) { return entries[i].total_ns.value_or(0); });
-  const std::vector<double> steady_ns = steady_times(timeline, phases, entries.size());
   summary.steady_counted_share =
       counted_share(entries, [&](std::size_t i) { return steady_ns[i]; });
   add_tallies(timeline, phases, summary);

@@ -19,8 +19,9 @@ void time_entries(std::span<Entry> entries, const Timeline& timeline);
 std::vector<double> steady_times(const Timeline& timeline, const Phases& phases,
                                  std::size_t entries);
 
-// `entries` have their times.
-Summary summarise(const Timeline& timeline, const Phases& phases, std::span<const Entry> entries);
+// `entries` have their times, and `steady_ns` are their steady_times().
+Summary summarise(const Timeline& timeline, const Phases& phases, std::span<const Entry> entries,
+                  std::span<const double> steady_ns);
 
 // Whether both its FLOPs and its traffic are known.
 inline bool is_counted(const Entry& entry) {

@@ -192,7 +192,7 @@ class TimelineLayout {
     const auto room =
         static_cast<std::size_t>(std::max(bar.bounds.width() - 6, 0.0) / letter_width_);
     if (room < 4 || level) return;
-    const std::string name = is_kernel(label.kind) ? short_name(label.name) : label.name;
+    const std::string name = title_of(label);
     std::string text = cut(name, room);
     for (std::size_t letters = room; letters > 1 && font_->width(text) > bar.bounds.width() - 6;)
       text = cut(name, --letters);
@@ -235,7 +235,7 @@ std::string describe(const Timeline& timeline, const Bar& bar) {
   const Label& label = timeline.labels[bar.label];
   const auto amount = static_cast<double>(track.amount.empty() ? 0 : track.amount[last]);
   if (label.kind == EventKind::memory_use) return format_bytes(amount) + " allocated";
-  std::string text = is_kernel(label.kind) ? short_name(label.name) : label.name;
+  std::string text = title_of(label);
   if (bar.count > 1) text += " and " + format_count(bar.count - 1, "other event");
   const auto duration_ns = static_cast<double>(track.end_ns(last) - track.start_ns[bar.first]);
   text += fmt::format("\n{} at {:.6f} s",

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/model/kernel_name.h"
+
 namespace rafter {
 namespace {
 
@@ -13,6 +15,10 @@ void drop_if_zeros(auto& column) {
 }
 
 }  // namespace
+
+std::string title_of(const Label& label) {
+  return is_kernel(label.kind) ? short_name(label.name) : label.name;
+}
 
 std::uint32_t TimelineBuilder::add_process(std::string name) {
   timeline_.processes.push_back(std::move(name));

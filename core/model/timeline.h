@@ -42,6 +42,9 @@ struct Label {
   auto operator<=>(const Label&) const = default;
 };
 
+// Its name, shortened if it is a kernel's.
+std::string title_of(const Label& label);
+
 enum class TrackKind : std::uint8_t { ranges, calls, overhead, stream, counted, faults, memory };
 constexpr auto enum_names(TrackKind) {
   return name_list("ranges", "calls", "overhead", "stream", "counted", "faults", "memory");

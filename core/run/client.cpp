@@ -1,6 +1,5 @@
 #include "core/run/client.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
@@ -24,8 +23,6 @@ namespace {
 
 // How long a worker gets to end its children and leave. If it is killed, they die with it.
 constexpr double kGraceNs = 800e6;
-
-volatile std::sig_atomic_t caught_signal = SIGINT;
 
 pid_t spawn_worker(const Channel& end, const std::vector<int>& inherited) {
   std::string path = executable_folder() / "rafter-worker";
@@ -198,19 +195,16 @@ const Signal& stop_on_signals() {
   static const Signal stop;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // Under nohup, SIGHUP stays ignored.
-    const auto before = std::signal(number, [](int which) {
-      caught_signal = which;
-      stop.request(which);
-    });
+    const auto before = std::signal(number, [](int which) { stop.request(which); });
     if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);
   }
   return stop;
 }
 
-void die_by_signal() {
-  std::signal(caught_signal, SIG_DFL);
-  std::raise(caught_signal);
-  std::_Exit(128 + caught_signal);
+void die_by_signal(const Signal& stop) {
+  std::signal(stop.number(), SIG_DFL);
+  std::raise(stop.number());
+  std::_Exit(128 + stop.number());
 }
 
 Machine survey_machine(const Signal& stop) {
@@ -274,10 +268,7 @@ Report run_target(const Target& target, const RunListener& listener, const Signa
   std::vector<Descriptor> copies;
   for (const int stream : request.program ? controls.streams : std::vector<int>()) {
     run.streams.push_back(
-        copies
-            .emplace_back(checked(fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
-                                  "pass on a standard stream"))
-            .get());
+        copies.emplace_back(duplicate(stream, "pass on a standard stream")).get());
   }
   bool complete = false;
   try {

@@ -24,7 +24,8 @@ class Signal {
   void request(int number = SIGINT) const;
   [[nodiscard]] bool requested() const { return requests_ > 0; }
   [[nodiscard]] int requests() const { return requests_; }
-  // The number of the last request, if there has been one since the last call, or else 0.
+  [[nodiscard]] int number() const { return number_; }  // Of the last request.
+  // That number, if there has been a request since the last call, or else 0.
   [[nodiscard]] int take() const;
   [[nodiscard]] int fd() const { return event_.get(); }
 
@@ -40,7 +41,7 @@ const Signal& stop_on_signals();
 const Signal& toggle_on_signal();
 
 // Ends the process by the signal that stopped it. Only then does a shell leave its loop or script.
-[[noreturn]] void die_by_signal();
+[[noreturn]] void die_by_signal(const Signal& stop);
 
 // Asks every backend what it can do here.
 Machine survey_machine(const Signal& stop);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -37,6 +38,11 @@ inline int checked(int result, const char* action) {
     throw Error(Fault::failed, std::string("cannot ") + action + ": " + std::strerror(errno));
   }
   return result;
+}
+
+// A copy that is none of the standard streams, and that an exec closes.
+inline Descriptor duplicate(int fd, const char* action) {
+  return Descriptor(checked(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), action));
 }
 
 }  // namespace rafter

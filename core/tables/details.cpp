@@ -127,7 +127,7 @@ Details advice_details(const Advice& advice, const Report& report) {
 // The row of the summary that the label's events are in.
 Details label_details(const Label& label, const Report& report) {
   DetailsBuilder details(
-      is_kernel(label.kind) ? short_name(label.name) : label.name,
+      title_of(label),
       label.kind == EventKind::overhead
           ? "Rafter held the program up here. This time is no part of the steady state."
           : "");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/counters.h"
 #include "core/run/worker/child.h"
 #include "core/run/worker/plugin_library.h"
 #include "core/run/worker/recording_folder.h"
@@ -41,8 +42,7 @@ std::vector<Finding> count_entry(EntryJob job, const Request& request,
           (own.bytes.*level).value_or(0) * static_cast<double>(own.launches.value()) / calls;
     }
   }
-  entry.intensity = entry.bytes.dram > 0.0 ? std::optional(entry.flops.value() / *entry.bytes.dram)
-                                           : std::nullopt;
+  set_dram_intensity(entry);
   return recording.findings;
 }
 

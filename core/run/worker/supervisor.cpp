@@ -11,10 +11,7 @@ namespace {
 
 // Moves the protocol to private descriptors, so that whatever a plugin prints or reads is harmless.
 Channel take_standard_streams() {
-  const auto own = [](int fd) {
-    return Descriptor(checked(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "use the pipe"));
-  };
-  Channel client(own(STDIN_FILENO), own(STDOUT_FILENO));
+  Channel client(duplicate(STDIN_FILENO, "use the pipe"), duplicate(STDOUT_FILENO, "use the pipe"));
   const Descriptor nothing(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null"));
   dup2(nothing.get(), STDIN_FILENO);
   if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) dup2(nothing.get(), STDOUT_FILENO);
