@@ -20,15 +20,21 @@ extern "C" {
 typedef enum RafterStatus {
   RAFTER_OK = 0,
   RAFTER_UNAVAILABLE = 1, /* This machine cannot do it, and nothing is broken. */
-  RAFTER_FAILED = 2       /* The process is replaced before its next measurement. */
+  RAFTER_FAILED = 2,      /* The process is replaced before its next measurement. */
+  RAFTER_REFUSED = 3      /* The user's code or arguments are at fault. */
 } RafterStatus;
 
 /* Filled by a call that does not return RAFTER_OK. */
 typedef struct RafterError {
   uint32_t size;
-  char message[512];
+  char message[4096];
   char remedy[512];
 } RafterError;
+
+enum {
+  RAFTER_DEVICE_SOFTWARE = 1,   /* A CPU that imitates a GPU. */
+  RAFTER_DEVICE_OWN_MEMORY = 2, /* Data has to be moved there and back: see transfer(). */
+};
 
 typedef struct RafterDevice {
   uint32_t size;
@@ -49,7 +55,16 @@ typedef struct RafterDevice {
   /* The backends of this plugin whose probes measure the device's roofs, ending with NULL. They all
    * give it the same ordinal. The last is the best, and measures its memory. */
   const char* const* roof_backends;
+  uint32_t flags;
 } RafterDevice;
+
+/* A user's shader, module or kernel. */
+typedef struct RafterCode {
+  uint32_t size;
+  const char* path;           /* A file that exists. Messages name it as it is written here. */
+  const char* entry;          /* Its function. NULL if it should have only one. */
+  const char* const* defines; /* Each is NAME=VALUE, and the last is NULL. */
+} RafterCode;
 
 /* What a session runs on. */
 typedef struct RafterConfig {
@@ -58,6 +73,8 @@ typedef struct RafterConfig {
   uint32_t device;  /* An ordinal of list_devices(). */
   uint32_t threads; /* 0 where the caller does not choose threads. */
   const char* arch; /* An instruction set, for backends that have a choice; else NULL. */
+  /* If set, the session's only variant is this code, and describe() compiles it. */
+  const RafterCode* code;
 } RafterConfig;
 
 enum {
@@ -82,7 +99,9 @@ typedef struct RafterLevel {
   const char* peak_basis; /* How that was worked out. */
 } RafterLevel;
 
-/* One implementation of a catalogue operation or of a roof probe. */
+/* One implementation of a catalogue operation or of a roof probe, or a user's code. For that, `op`
+ * is the name of its function, `revision` covers its text and defines, and the provider, type and
+ * roof are left to Rafter. */
 typedef struct RafterVariant {
   uint32_t size;
   const char* op;
@@ -95,7 +114,22 @@ typedef struct RafterVariant {
   uint32_t levels;          /* Memory probes: the RAFTER_LEVEL_* that it suits. */
   double peak;              /* Compute probes: theoretical operations per second. */
   const char* peak_basis;
+  uint32_t block[3]; /* A user's shader: the size of its workgroups. */
 } RafterVariant;
+
+typedef enum RafterArgumentKind { RAFTER_INTEGER, RAFTER_REAL, RAFTER_BUFFER } RafterArgumentKind;
+
+/* An argument that a user's code declares: a binding, or one number of a block of constants. */
+typedef struct RafterParameter {
+  uint32_t size;
+  const char* name;
+  RafterArgumentKind kind;
+  /* A buffer is `fixed_bytes`, then any number of elements of `element_bytes`, which is 0 if its
+   * size is fixed. `dtype` is f32, f64, f16, i32 or u32 where all of its numbers have that type. */
+  const char* dtype;
+  uint64_t fixed_bytes;
+  uint64_t element_bytes;
+} RafterParameter;
 
 typedef struct RafterVisitor {
   uint32_t size;
@@ -103,13 +137,13 @@ typedef struct RafterVisitor {
   void (*device)(void* context, const RafterDevice* device);
   void (*level)(void* context, const RafterLevel* level);
   void (*variant)(void* context, const RafterVariant* variant);
+  /* In call order. If a user's code has none, the arguments come as the user gives them. */
+  void (*parameter)(void* context, const RafterParameter* parameter);
 } RafterVisitor;
 
 typedef struct RafterSession RafterSession;
 typedef struct RafterBuffer RafterBuffer;
 typedef struct RafterKernel RafterKernel;
-
-typedef enum RafterArgumentKind { RAFTER_INTEGER, RAFTER_REAL, RAFTER_BUFFER } RafterArgumentKind;
 
 typedef struct RafterArgument {
   uint32_t size;
@@ -118,6 +152,7 @@ typedef struct RafterArgument {
   double real;
   RafterBuffer* buffer;
   uint64_t offset; /* In bytes, a multiple of 256. */
+  uint64_t bytes;  /* The operand's length. 0 in a memory probe, whose integers say it. */
 } RafterArgument;
 
 typedef struct RafterLaunch {
@@ -125,7 +160,10 @@ typedef struct RafterLaunch {
   uint32_t variant; /* An ordinal of the variants that describe() visits. */
   uint32_t argument_count;
   const RafterArgument* const* arguments; /* In the operation's call order. */
+  uint32_t grid[3];                       /* A user's shader: the workgroups to dispatch. */
 } RafterLaunch;
+
+typedef enum RafterDirection { RAFTER_TO_DEVICE, RAFTER_TO_HOST } RafterDirection;
 
 /* The state of the device just after a run. */
 typedef struct RafterConditions {
@@ -161,6 +199,12 @@ typedef struct RafterPlugin {
   void (*discard)(RafterKernel*);
   /* Makes `calls` calls back to back, and gives the time that they took on the device. */
   RafterStatus (*run)(RafterKernel*, uint64_t calls, double* elapsed_ns, RafterError*);
+
+  /* Moves a buffer's first `bytes` to or from the kind of host memory that the device reaches
+   * fastest, and waits. Only the time counts, which Rafter takes: the buffer may hold anything
+   * after. It is called only on a device with RAFTER_DEVICE_OWN_MEMORY, the first time as a
+   * warm-up. */
+  RafterStatus (*transfer)(RafterBuffer*, uint64_t bytes, RafterDirection, RafterError*);
 
   /* Drives the session's buffers out of every cache. */
   RafterStatus (*evict)(RafterSession*, RafterError*);

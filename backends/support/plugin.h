@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "backends/rafter_backend.h"
@@ -19,6 +20,9 @@ struct RafterBuffer {
   virtual void write(std::uint64_t offset, const void* from, std::uint64_t bytes) = 0;
   virtual void read(std::uint64_t offset, void* to, std::uint64_t bytes) = 0;
   virtual void copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes) = 0;
+  virtual void transfer(std::uint64_t /*bytes*/, RafterDirection /*direction*/) {
+    throw rafter::Error(rafter::Fault::failed, "this device shares the host's memory");
+  }
 
   std::uintptr_t address = 0;  // In the device's address space.
 };
@@ -50,7 +54,8 @@ class Arguments {
     return reinterpret_cast<T*>(argument.buffer->address + argument.offset);
   }
 
- private:
+  [[nodiscard]] std::span<const std::uint32_t, 3> grid() const { return launch_->grid; }
+
   [[nodiscard]] const RafterArgument& at(std::uint32_t i, RafterArgumentKind kind) const {
     if (!is(i, kind)) {
       throw Error(Fault::failed, fmt::format("argument {} is missing or of the wrong kind", i));
@@ -58,6 +63,7 @@ class Arguments {
     return *launch_->arguments[i];
   }
 
+ private:
   const RafterLaunch* launch_;
 };
 
@@ -100,6 +106,7 @@ RafterStatus guarded(RafterError* out, const auto& action) noexcept {
     const Error error = as_error(exception);
     std::snprintf(out->message, sizeof out->message, "%s", error.what());
     std::snprintf(out->remedy, sizeof out->remedy, "%s", error.remedy().c_str());
+    if (error.fault() == Fault::usage) return RAFTER_REFUSED;
     return error.fault() == Fault::unavailable ? RAFTER_UNAVAILABLE : RAFTER_FAILED;
   }
 }
@@ -148,6 +155,10 @@ constexpr RafterPlugin make_table(const char* const* backends) {
       .discard = [](RafterKernel* kernel) { delete kernel; },
       .run = [](RafterKernel* kernel, U64 calls, double* elapsed_ns,
                 RafterError* e) { return guarded(e, [&] { *elapsed_ns = kernel->run(calls); }); },
+      .transfer =
+          [](RafterBuffer* buffer, U64 bytes, RafterDirection direction, RafterError* e) {
+            return guarded(e, [&] { buffer->transfer(bytes, direction); });
+          },
       .evict = [](RafterSession* session,
                   RafterError* e) { return guarded(e, [&] { session->evict(); }); },
       .conditions =

@@ -28,6 +28,7 @@ constexpr std::array kCatalogue{
     Operation{"layer_norm", 2, Pattern::copy, 8192, problems::layer_norm},
     Operation{"transpose", 2, Pattern::copy, 8192, problems::transpose},
     Operation{"stencil", 2, Pattern::copy, 8192, problems::stencil},
+    Operation{"batched_gemm", 4, std::nullopt, 128, problems::batched_gemm, Family::batched},
 };
 
 }  // namespace
@@ -48,8 +49,8 @@ const Operation& find_operation(std::string_view name) {
 Shape complete_shape(const Operation& operation, const Shape& size) {
   if (size.size() == operation.rank) return size;
   if (size.size() != 1) {
-    constexpr std::array kForms{"a number of elements", "a side or ROWSxCOLUMNS",
-                                "a side or MxNxK"};
+    constexpr std::array kForms{"a number of elements", "a side or ROWSxCOLUMNS", "a side or MxNxK",
+                                "a side or BATCHxMxNxK"};
     throw Error(Fault::usage, fmt::format("{} takes {}, not {}", operation.name,
                                           kForms.at(operation.rank - 1), format_shape(size)));
   }

@@ -1,5 +1,6 @@
 #include "core/kernels/dtype.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -20,6 +21,28 @@ struct BFloat16 {
   explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
 
+// Four bits of exponent and three of fraction. It has no infinity, and saturates.
+struct Float8 {
+  std::uint8_t bits = 0;
+
+  Float8() = default;
+  explicit Float8(double value) {
+    const double size = std::min(std::abs(value), 448.0);
+    const int exponent = std::max(std::ilogb(size), -6);
+    const int code =
+        std::isnan(value)
+            ? 0x7f
+            : (8 * (exponent + 6)) + static_cast<int>(std::rint(std::ldexp(size, 3 - exponent)));
+    bits = static_cast<std::uint8_t>(code | (std::signbit(value) ? 0x80 : 0));
+  }
+  explicit operator double() const {
+    const int code = bits & 0x7f;
+    const double size =
+        code < 8 ? std::ldexp(code, -9) : std::ldexp(8 + (code % 8), (code / 8) - 10);
+    return code == 0x7f ? std::nan("") : std::copysign(size, 0x7f - bits);
+  }
+};
+
 __extension__ using Float16 = _Float16;
 
 // Calls `action` with a value of the type's storage.
@@ -27,6 +50,10 @@ auto with_storage(DType type, auto action) {
   if (type == DType::f64) return action(double{});
   if (type == DType::f16) return action(Float16{});
   if (type == DType::bf16) return action(BFloat16{});
+  if (type == DType::fp8) return action(Float8{});
+  if (type == DType::i8) return action(std::int8_t{});
+  if (type == DType::i32) return action(std::int32_t{});
+  if (type == DType::u32) return action(std::uint32_t{});
   return action(float{});
 }
 
@@ -58,12 +85,17 @@ std::size_t bytes_of(DType type) {
 
 double unit_roundoff(DType type) {
   // Tensor cores may truncate f32 to tf32 instead of rounding it, which costs a bit.
-  constexpr std::array kPrecisionBits{24, 53, 10, 11, 8};
-  return std::ldexp(1.0, -kPrecisionBits[static_cast<std::size_t>(type)]);
+  constexpr std::array kPrecisionBits{24, 53, 10, 11, 8, 4};
+  return is_integer(type) ? 0 : std::ldexp(1.0, -kPrecisionBits[static_cast<std::size_t>(type)]);
+}
+
+double smallest_normal(DType type) {
+  constexpr std::array kExponents{-126, -1022, -126, -14, -126, -6};
+  return is_integer(type) ? 1 : std::ldexp(1.0, kExponents[static_cast<std::size_t>(type)]);
 }
 
 double accumulator_roundoff(DType type) {
-  return unit_roundoff(type == DType::f64 ? DType::f64 : DType::f32);
+  return unit_roundoff(type == DType::f64 || is_integer(type) ? type : DType::f32);
 }
 
 void encode(DType type, std::span<const double> values, std::byte* bytes) {
@@ -85,6 +117,8 @@ void decode(DType type, const std::byte* bytes, std::span<double> values) {
 }
 
 std::size_t find_not_finite(DType type, const std::byte* bytes, std::size_t count) {
+  if (is_integer(type)) return count;
+  if (type == DType::fp8) return find_exponent<std::uint8_t>(bytes, count, 0x7f);
   if (type == DType::f64) return find_exponent<std::uint64_t>(bytes, count, 0x7ffULL << 52);
   if (type == DType::f16) return find_exponent<std::uint16_t>(bytes, count, 0x1f << 10);
   if (type == DType::bf16) return find_exponent<std::uint16_t>(bytes, count, 0xff << 7);

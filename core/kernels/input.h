@@ -8,14 +8,15 @@
 
 namespace rafter {
 
-// The seeded random contents of a buffer: values in (-1, 1), exact in the buffer's type.
+// The seeded random contents of a buffer: values in (-1, 1) times `amplitude`, exact in the
+// buffer's type. Integers are from -127 to 127, without the sign if the type has none.
 //
 // A long buffer repeats one tile. It then fills at the speed of a copy, and a reference needs no
 // second copy of it. Each seed's tile has a different prime length, so a wrong index or stride does
 // not land on an equal value, and pairs from two buffers do not repeat.
 class Input {
  public:
-  Input(DType type, std::uint64_t count, std::size_t seed);
+  Input(DType type, std::uint64_t count, std::size_t seed, double amplitude = 1);
 
   double operator[](std::uint64_t index) const { return tile_[index % tile_.size()]; }
   [[nodiscard]] std::span<const double> tile() const { return tile_; }

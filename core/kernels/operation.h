@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -22,6 +23,14 @@ struct BufferSpec {
   DType type;
   std::uint64_t count;
   Fill fill;
+  double amplitude = 1;  // Random values are scaled by this power of two.
+};
+
+// What a call of a user's code has beyond its arguments' values.
+struct CallForm {
+  // Each argument's position among the scalars and then the buffers. Empty for that same order.
+  std::vector<std::size_t> order;
+  std::array<std::uint32_t, 3> grid{};
 };
 
 // The right value of one output. A reduction gives the root of its terms' squares as `scale`.
@@ -41,9 +50,16 @@ struct Problem {
   std::uint64_t terms_per_output = 1;  // What one reference value costs.
   // `inputs` holds the contents of the random buffers, in their order.
   std::function<Expected(std::span<const Input> inputs, std::uint64_t index)> reference;
+  CallForm form;
 
   // The memory that the buffers need. A double, since a refused size can overflow an integer.
   [[nodiscard]] double footprint_bytes() const;
+};
+
+enum class Family : std::uint8_t {
+  dense,      // Every backend of Rafter's own has it.
+  batched,    // Its first extent counts independent problems.
+  quantized,  // Its weights are blocks of small integers, and its type is always i8.
 };
 
 struct Operation {
@@ -52,6 +68,7 @@ struct Operation {
   std::optional<Pattern> pattern;
   std::uint64_t default_extent;
   Problem (*problem)(const Shape&, DType);
+  Family family = Family::dense;
 };
 
 // The sum of `count` products, in higher precision than any type under test.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/model/error.h"
@@ -32,15 +33,17 @@ struct Outline {
   std::vector<long double> reals;
   std::vector<std::uint64_t> inputs;  // Their lengths.
   std::uint64_t outputs = 0;
-  double flops_per_point = 0;  // The shape's extents multiply to the number of points.
-  std::uint64_t terms = 0;     // Summed for each output, if any are.
+  double flops_per_point = 0;   // The shape's extents multiply to the number of points.
+  std::uint64_t terms = 0;      // Summed for each output, if any are.
+  std::optional<DType> result;  // If it is not the inputs' type.
 };
 
 Problem make(const Shape& shape, DType type, const Outline& outline,
              decltype(Problem::reference) reference) {
+  const DType result = outline.result.value_or(type);
   Problem problem{.flops = outline.flops_per_point,
-                  .tolerance = outline.terms > 0 ? reduction_tolerance(type, outline.terms)
-                                                 : elementwise_tolerance(type),
+                  .tolerance = outline.terms > 0 ? reduction_tolerance(result, outline.terms)
+                                                 : elementwise_tolerance(result),
                   .terms_per_output = std::max<std::uint64_t>(outline.terms, 1),
                   .reference = std::move(reference)};
   for (const auto extent : shape) {
@@ -49,7 +52,7 @@ Problem make(const Shape& shape, DType type, const Outline& outline,
   }
   for (const auto real : outline.reals) problem.scalars.emplace_back(static_cast<double>(real));
   for (const auto count : outline.inputs) problem.buffers.push_back({type, count, Fill::random});
-  problem.buffers.push_back({type, outline.outputs, Fill::poison});
+  problem.buffers.push_back({result, outline.outputs, Fill::poison});
   problem.bytes = problem.footprint_bytes();
   return problem;
 }
@@ -86,17 +89,38 @@ long double inverse_deviation(const Input& input, std::uint64_t columns, std::ui
   return 1 / std::sqrt((squares / columns) + kEpsilon);
 }
 
+// The shape ends with m, n and k.
+Problem products(const Shape& shape, DType type, std::uint64_t batch) {
+  const auto m = shape.end()[-3];
+  const auto n = shape.end()[-2];
+  const auto k = shape.end()[-1];
+  const bool narrow = bytes_of(type) == 1;
+  const auto all = [&](auto rows, auto columns) {
+    return elements(elements(batch, rows), columns);
+  };
+  Outline outline{{}, {all(m, k), all(k, n)}, all(m, n), 2, k};
+  if (narrow) outline.result = type == DType::i8 ? DType::i32 : DType::bf16;
+  return make(shape, type, outline, [=](Inputs in, std::uint64_t i) {
+    const std::uint64_t b = i / n / m * k * n;
+    return sum_of_products({in[0], i / n * k, 1},
+                           {in[1], b + (i % n * (narrow ? k : 1)), narrow ? 1 : n}, k);
+  });
+}
+
+// A long sum of a repeating input grows with its length, and f16 ends at 65504.
+Problem within_range(Problem problem) {
+  BufferSpec& input = problem.buffers[0];
+  if (input.type == DType::f16) {
+    input.amplitude = 1 / static_cast<double>(std::bit_ceil(1 + (input.count >> 22)));
+  }
+  return problem;
+}
+
 }  // namespace
 
-Problem gemm(const Shape& shape, DType type) {
-  const auto m = shape[0];
-  const auto n = shape[1];
-  const auto k = shape[2];
-  return make(shape, type, {{}, {elements(m, k), elements(k, n)}, elements(m, n), 2, k},
-              [=](Inputs in, std::uint64_t i) {
-                return sum_of_products({in[0], i / n * k, 1}, {in[1], i % n, n}, k);
-              });
-}
+Problem gemm(const Shape& shape, DType type) { return products(shape, type, 1); }
+
+Problem batched_gemm(const Shape& shape, DType type) { return products(shape, type, shape[0]); }
 
 Problem gemv(const Shape& shape, DType type) {
   const auto n = shape[1];
@@ -137,14 +161,14 @@ Problem triad(const Shape& shape, DType type) {
 
 Problem reduce_sum(const Shape& shape, DType type) {
   const auto n = shape[0];
-  return make(shape, type, {{}, {n}, 1, 1, n}, [=](Inputs in, std::uint64_t) {
+  return within_range(make(shape, type, {{}, {n}, 1, 1, n}, [=](Inputs in, std::uint64_t) {
     double squares = 0;
     const long double sum = row_sum(in[0], n, 0, [&](auto x) {
       squares += static_cast<double>(x) * static_cast<double>(x);
       return x;
     });
     return Expected{sum, std::sqrt(squares)};
-  });
+  }));
 }
 
 Problem softmax(const Shape& shape, DType type) {

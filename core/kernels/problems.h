@@ -19,4 +19,9 @@ Problem layer_norm(const Shape& shape, DType type);  // (rows, columns, epsilon,
 Problem transpose(const Shape& shape, DType type);   // (rows, columns, x, y)
 Problem stencil(const Shape& shape, DType type);     // (rows, columns, centre, side, x, y)
 
+// (batch, m, n, k, a, b, c), each buffer holding its matrices one after another. In this and in
+// gemm, fp8 has a bf16 result and i8 an i32 one, and both take b transposed, as tensor cores need
+// it.
+Problem batched_gemm(const Shape& shape, DType type);
+
 }  // namespace rafter::problems

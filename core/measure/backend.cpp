@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -27,6 +28,7 @@ void visit_device(void* context, const RafterDevice* device) {
                  .compute_capability = known(device->compute_capability),
                  .units = known(device->units),
                  .memory_bytes = known(device->memory_bytes),
+                 .software = (device->flags & RAFTER_DEVICE_SOFTWARE) != 0,
                  .host = host_name(),
                  .uuid = known(device->uuid),
                  .allowance = known(device->allowance),
@@ -37,6 +39,7 @@ void visit_device(void* context, const RafterDevice* device) {
       .max_threads = known(device->max_threads),
       .default_threads = known(device->default_threads),
       .roof_backends = name_array(device->roof_backends),
+      .own_memory = (device->flags & RAFTER_DEVICE_OWN_MEMORY) != 0,
   });
 }
 
@@ -61,21 +64,35 @@ void visit_variant(void* context, const RafterVariant* variant) {
       .levels = variant->levels,
       .peak = known(variant->peak),
       .peak_basis = known(variant->peak_basis),
+      .block = variant->block[0] == 0 ? Shape() : Shape(variant->block, variant->block + 3),
   });
+}
+
+void visit_parameter(void* context, const RafterParameter* parameter) {
+  static_cast<Visited*>(context)->description.parameters.push_back(
+      {text(parameter->name), static_cast<ArgumentKind>(parameter->kind), known(parameter->dtype),
+       parameter->fixed_bytes, parameter->element_bytes});
 }
 
 Visited visit(auto function, auto subject) {
   Visited visited;
-  const RafterVisitor visitor{sizeof visitor, &visited, visit_device, visit_level, visit_variant};
+  const RafterVisitor visitor{sizeof visitor, &visited,      visit_device,
+                              visit_level,    visit_variant, visit_parameter};
   call_plugin(function, subject, &visitor);
   return visited;
 }
 
 }  // namespace
 
-RafterConfig SessionConfig::view() const {
-  return {sizeof(RafterConfig), backend.c_str(), device_index, threads.value_or(0),
-          arch ? arch->c_str() : nullptr};
+void SessionConfig::with_view(const std::function<void(const RafterConfig*)>& use) const {
+  const auto c_text = [](const auto& value) { return value ? value->c_str() : nullptr; };
+  RafterConfig view{sizeof view, backend.c_str(), device_index, threads.value_or(0), c_text(arch)};
+  if (!code) return use(&view);
+  std::vector<const char*> defines(code->defines.size() + 1);
+  std::ranges::transform(code->defines, defines.begin(), &std::string::c_str);
+  const RafterCode own{sizeof own, code->path.c_str(), c_text(code->entry), defines.data()};
+  view.code = &own;
+  use(&view);
 }
 
 std::string Level::name() const {
@@ -94,7 +111,8 @@ std::vector<std::string> name_array(const char* const* names) {
 }
 
 void throw_plugin_error(RafterStatus status, const RafterError& error) {
-  throw Error(status == RAFTER_UNAVAILABLE ? Fault::unavailable : Fault::failed,
+  const Fault fault = status == RAFTER_REFUSED ? Fault::usage : Fault::failed;
+  throw Error(status == RAFTER_UNAVAILABLE ? Fault::unavailable : fault,
               {error.message, strnlen(error.message, sizeof error.message)},
               {error.remedy, strnlen(error.remedy, sizeof error.remedy)});
 }
@@ -104,8 +122,10 @@ std::vector<DeviceOffer> list_devices(const RafterPlugin& plugin, const std::str
 }
 
 Description describe(const RafterPlugin& plugin, const SessionConfig& config) {
-  const RafterConfig view = config.view();
-  return visit(plugin.describe, &view).description;
+  Description description;
+  config.with_view(
+      [&](const RafterConfig* view) { description = visit(plugin.describe, view).description; });
+  return description;
 }
 
 }  // namespace rafter

@@ -3,23 +3,33 @@
 // What a plugin says about itself, as C++ values. Every function throws the plugin's Error.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "backends/rafter_backend.h"
 #include "core/model/backend_status.h"
+#include "core/model/enum_names.h"
 
 namespace rafter {
+
+// A user's file, and what to run in it.
+struct Code {
+  std::string path;
+  std::optional<std::string> entry;
+  std::vector<std::string> defines;  // Each is NAME=VALUE.
+};
 
 struct SessionConfig {
   std::string backend;
   std::uint32_t device_index = 0;
   std::optional<std::uint32_t> threads;
   std::optional<std::string> arch;
+  std::optional<Code> code;
 
-  // Valid while this object is.
-  [[nodiscard]] RafterConfig view() const;
+  // Calls `use` with the plugin's form of it.
+  void with_view(const std::function<void(const RafterConfig*)>& use) const;
 };
 
 struct Level {
@@ -38,11 +48,24 @@ struct Variant {
   std::uint32_t levels = 0;
   std::optional<double> peak;
   std::optional<std::string> peak_basis;
+  Shape block;  // Of a user's shader.
+};
+
+enum class ArgumentKind : std::uint8_t { integer, real, buffer };
+constexpr auto enum_names(ArgumentKind) { return name_list("integer", "real", "buffer"); }
+
+// An argument that a user's code declares: see RafterParameter.
+struct Declared {
+  std::string name;
+  ArgumentKind kind = ArgumentKind::integer;
+  std::optional<std::string> dtype;
+  std::uint64_t fixed_bytes = 0, element_bytes = 0;
 };
 
 struct Description {
   std::vector<Level> levels;
   std::vector<Variant> variants;
+  std::vector<Declared> parameters;
 };
 
 std::vector<DeviceOffer> list_devices(const RafterPlugin& plugin, const std::string& backend);

@@ -13,9 +13,8 @@ namespace rafter {
 
 Session::Session(const RafterPlugin& plugin, const SessionConfig& config)
     : plugin_(&plugin), on_cpu_(config.threads.has_value()), handle_(nullptr, plugin.close) {
-  const RafterConfig view = config.view();
   RafterSession* session = nullptr;
-  call_plugin(plugin.open, &view, &session);
+  config.with_view([&](const RafterConfig* view) { call_plugin(plugin.open, view, &session); });
   handle_.reset(session);
 }
 
@@ -43,6 +42,12 @@ void Buffer::read(std::uint64_t offset, std::span<std::byte> bytes) const {
   call_plugin(plugin_->read, handle(), offset, bytes.data(), bytes.size());
 }
 
+double Buffer::transfer(std::uint64_t bytes, RafterDirection direction) const {
+  const double start = now_ns();
+  call_plugin(plugin_->transfer, handle(), bytes, direction);
+  return now_ns() - start;
+}
+
 void Buffer::fill(std::uint64_t offset, std::uint64_t bytes,
                   std::span<const std::byte> tile) const {
   // The source of the copies stops doubling while it still fits in a last-level cache.
@@ -58,7 +63,7 @@ void Buffer::fill(std::uint64_t offset, std::uint64_t bytes,
 }
 
 Kernel::Kernel(const Session& session, const Variant& variant, std::span<const Scalar> scalars,
-               std::span<const BufferArgument> buffers)
+               std::span<const BufferArgument> buffers, const CallForm& form)
     : plugin_(&session.plugin()), handle_(nullptr, plugin_->discard) {
   std::vector<RafterArgument> arguments;
   constexpr std::uint32_t kSize = sizeof(RafterArgument);
@@ -69,13 +74,18 @@ Kernel::Kernel(const Session& session, const Variant& variant, std::span<const S
       arguments.push_back({.size = kSize, .kind = RAFTER_REAL, .real = std::get<double>(scalar)});
     }
   }
-  for (const auto& [buffer, offset] : buffers) {
-    arguments.push_back({.size = kSize, .kind = RAFTER_BUFFER, .buffer = buffer, .offset = offset});
+  for (const auto& [buffer, offset, bytes] : buffers) {
+    arguments.push_back(
+        {.size = kSize, .kind = RAFTER_BUFFER, .buffer = buffer, .offset = offset, .bytes = bytes});
   }
   std::vector<const RafterArgument*> pointers(arguments.size());
   std::ranges::transform(arguments, pointers.begin(), [](auto& argument) { return &argument; });
-  const RafterLaunch launch{sizeof launch, variant.index,
-                            static_cast<std::uint32_t>(pointers.size()), pointers.data()};
+  for (std::size_t i = 0; i < form.order.size(); ++i) pointers[i] = &arguments[form.order[i]];
+  const RafterLaunch launch{sizeof launch,
+                            variant.index,
+                            static_cast<std::uint32_t>(pointers.size()),
+                            pointers.data(),
+                            {form.grid[0], form.grid[1], form.grid[2]}};
   RafterKernel* kernel = nullptr;
   call_plugin(plugin_->prepare, session.handle(), &launch, &kernel, &operations_);
   handle_.reset(kernel);

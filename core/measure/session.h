@@ -45,6 +45,8 @@ class Buffer {
 
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+  // The time to move its first bytes to or from the host, which leaves them undefined.
+  [[nodiscard]] double transfer(std::uint64_t bytes, RafterDirection direction) const;
   // Repeats `tile` over a range. Only the first copy crosses to the device.
   void fill(std::uint64_t offset, std::uint64_t bytes, std::span<const std::byte> tile) const;
 
@@ -58,12 +60,13 @@ class Buffer {
 struct BufferArgument {
   RafterBuffer* buffer;
   std::uint64_t offset;
+  std::uint64_t bytes = 0;
 };
 
 class Kernel {
  public:
   Kernel(const Session& session, const Variant& variant, std::span<const Scalar> scalars,
-         std::span<const BufferArgument> buffers);
+         std::span<const BufferArgument> buffers, const CallForm& form = {});
 
   // The calls' time on the device. Throws if the wall clock shows that it cannot be true.
   double run(std::uint64_t calls) const;  // NOLINT(modernize-use-nodiscard): also run for effect.

@@ -23,22 +23,22 @@ void fill_with(const Buffer& buffer, std::uint64_t offset, std::uint64_t bytes, 
 }
 
 Workload::Workload(const Session& session, const Variant& variant, const Problem& problem)
-    : kernel_(session, variant, problem.scalars, set_up(session, problem)) {}
+    : kernel_(session, variant, problem.scalars, set_up(session, problem), problem.form) {}
 
 std::vector<BufferArgument> Workload::set_up(const Session& session, const Problem& problem) {
   std::vector<BufferArgument> arguments;
-  for (const auto& [type, count, fill] : problem.buffers) {
+  for (const auto& [type, count, fill, amplitude] : problem.buffers) {
     const std::uint64_t bytes = count * bytes_of(type);
     Buffer buffer(session, bytes + (2 * kGuardBytes));
     fill_with(buffer, 0, kGuardBytes, kPoison);
     if (fill == Fill::random) {
       fill_with(buffer, kGuardBytes, bytes, type,
-                inputs_.emplace_back(type, count, inputs_.size()));
+                inputs_.emplace_back(type, count, inputs_.size(), amplitude));
     } else {
       fill_with(buffer, kGuardBytes, bytes, fill == Fill::poison ? kPoison : std::byte{0});
     }
     fill_with(buffer, kGuardBytes + bytes, kGuardBytes, kPoison);
-    arguments.push_back({buffer.handle(), kGuardBytes});
+    arguments.push_back({buffer.handle(), kGuardBytes, bytes});
     buffers_.push_back({std::move(buffer), bytes});
   }
   return arguments;

@@ -9,7 +9,7 @@
 
 namespace rafter {
 
-// Unwritten outputs and guard words hold this byte, which makes a NaN in every type.
+// Unwritten outputs and guard words hold this byte, which makes a NaN in every floating type.
 inline constexpr std::byte kPoison{0xff};
 
 // Repeats an input's tile over a range of a buffer.

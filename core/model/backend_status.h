@@ -17,6 +17,7 @@ struct DeviceOffer {
   // Unset on devices that schedule their own threads.
   std::optional<std::uint32_t> all_threads, max_threads, default_threads;
   std::vector<std::string> roof_backends;  // Those that measure its roofs, the best last.
+  bool own_memory = false;                 // Data has to be moved there and back.
 };
 
 // A backend's devices, or why it has none.

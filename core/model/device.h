@@ -15,6 +15,7 @@ struct Device {
   std::optional<std::string> compute_capability;
   std::optional<std::uint32_t> units;  // Cores or multiprocessors.
   std::optional<std::uint64_t> memory_bytes;
+  bool software = false;  // A CPU that imitates a GPU.
   // Instance.
   std::optional<std::string> host;
   std::optional<std::string> uuid;

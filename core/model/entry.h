@@ -85,6 +85,8 @@ struct Entry {
   std::optional<std::string> stop_reason;
   std::optional<double> clock_hz;
   std::optional<std::string> throttling;
+  // Moving the inputs to a device with memory of its own, and the result back.
+  std::optional<double> upload_ns, download_ns;
 
   std::optional<double> max_rel_error;
   std::optional<double> tolerance;

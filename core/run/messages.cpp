@@ -32,11 +32,18 @@ void fields(auto& field, Is<ListDevices> auto& list) { field("backend", list.bac
 
 void fields(auto& field, Is<BackendNames> auto& list) { field("names", list.names); }
 
+void fields(auto& field, Is<Code> auto& code) {
+  field("path", code.path);
+  field("entry", code.entry);
+  field("defines", code.defines);
+}
+
 void fields(auto& field, Is<SessionConfig> auto& config) {
   field("backend", config.backend);
   field("device_index", config.device_index);
   field("threads", config.threads);
   field("arch", config.arch);
+  field("code", config.code);
 }
 
 void fields(auto& field, Is<Level> auto& level) {
@@ -59,11 +66,21 @@ void fields(auto& field, Is<Variant> auto& variant) {
   field("levels", variant.levels);
   field("peak", variant.peak);
   field("peak_basis", variant.peak_basis);
+  field("block", variant.block);
+}
+
+void fields(auto& field, Is<Declared> auto& parameter) {
+  field("name", parameter.name);
+  field("kind", parameter.kind);
+  field("dtype", parameter.dtype);
+  field("fixed_bytes", parameter.fixed_bytes);
+  field("element_bytes", parameter.element_bytes);
 }
 
 void fields(auto& field, Is<Description> auto& description) {
   field("levels", description.levels);
   field("variants", description.variants);
+  field("parameters", description.parameters);
 }
 
 void fields(auto& field, Is<EntryJob> auto& job) {

@@ -88,7 +88,7 @@ using Message =
                  SessionConfig, EntryJob, RoofJob, BackendNames, BackendStatus, Description,
                  Accepted, Progress, Roof, Entry, Finding, Program, ProgramOutput, CapturePhase,
                  TimelinePiece, Analysis, Done, Failure>;
-inline constexpr std::uint32_t kProtocolVersion = 2;
+inline constexpr std::uint32_t kProtocolVersion = 3;
 
 std::string encode_message(const Message& message);
 Message decode_message(std::string_view text);

@@ -18,6 +18,13 @@ std::vector<std::string> all_names() {
   return {kNames.begin(), kNames.end()};
 }
 
+// The types that an operation can be asked for in.
+std::vector<std::string> operation_types() {
+  std::vector<std::string> names = all_names<DType>();
+  names.resize(static_cast<std::size_t>(DType::i32));
+  return names;
+}
+
 ParameterSpec kernels(const char* flag, const char* placeholder) {
   return {.id = Parameter::kernels,
           .flag = flag,
@@ -93,7 +100,7 @@ Parameters with_counters(Parameters parameters) {
 Parameters with_shared(Parameters parameters) {
   const std::size_t own = parameters.size();
   parameters.insert(parameters.end(), {{Parameter::dtype, "dtype", ValueType::choice, "TYPE",
-                                        "The element type", "f32", all_names<DType>()},
+                                        "The element type", "f32", operation_types()},
                                        {Parameter::cache, "cache", ValueType::choice, "STATE",
                                         "cold drives the data out of the caches before each call",
                                         "hot", all_names<Cache>()},
@@ -125,7 +132,7 @@ Parameters roofline_parameters() {
 Parameters cublas_parameters() {
   ParameterSpec op = kernels("op", "OP");
   op.help = "The operations to run; gemm_bf16 is short for gemm with --dtype bf16";
-  for (const auto& type : all_names<DType>()) op.choices.push_back("gemm_" + type);
+  for (const auto& type : operation_types()) op.choices.push_back("gemm_" + type);
   ParameterSpec side = size();
   side.example = "4096";
   return with_counters(with_shared({op, side}));

@@ -68,7 +68,10 @@ Case named_case(const std::string& name, std::optional<DType> dtype) {
     throw Error(Fault::usage, fmt::format("{} contradicts --dtype {}", name, name_of(*dtype)));
   }
   const Operation& operation = find_operation(own ? name.substr(0, cut) : name);
-  return {&operation, own.value_or(dtype.value_or(DType::f32)),
+  const bool quantized = operation.family == Family::quantized;
+  if (quantized && dtype.value_or(DType::i8) != DType::i8)
+    throw Error(Fault::usage, fmt::format("{} computes in i8, whatever --dtype says", name));
+  return {&operation, quantized ? DType::i8 : own.value_or(dtype.value_or(DType::f32)),
           complete_shape(operation, {operation.default_extent})};
 }
 

@@ -43,6 +43,8 @@ std::vector<Shape> awkward_shapes(const Operation& operation) {
   } else if (operation.rank == 2) {
     shapes = {{1, 1},    {1, 2},      {2, 1},     {300, 2},   {1, 257},   {257, 1},   {64, 64},
               {67, 131}, {523, 1021}, {3, 16384}, {2, 20011}, {2, 20012}, {1024, 272}};
+  } else if (operation.rank == 4) {
+    shapes = {{1, 1, 1, 1}, {3, 2, 3, 5}, {7, 64, 128, 32}, {257, 16, 16, 16}, {2, 131, 67, 277}};
   } else {
     shapes = {{1, 1, 1},    {2, 3, 5},       {1, 257, 31},  {257, 1, 31},   {31, 33, 1},
               {5, 7, 1031}, {128, 128, 128}, {13, 1201, 9}, {256, 384, 40}, {131, 293, 277}};
@@ -107,6 +109,7 @@ TEST_P(Conformance, EveryOperationIsRightAtAwkwardSizes) {
       const auto found = variants(config, operation.name);
       // Another's library has the operations that it has.
       EXPECT_TRUE(std::ranges::count(found, "f32", &Variant::dtype) > 0 ||
+                  operation.family != Family::dense ||
                   variants(config, "").at(0).provider != "rafter")
           << operation.name;
       for (const Variant& variant : found) {
@@ -124,7 +127,7 @@ TEST_P(Conformance, InputsFarPastTheCachesAreRight) {
   const Session session(plugin(), config);
   for (const Operation& operation : catalogue()) {
     const auto found = variants(config, operation.name);
-    if (operation.rank == 3 || found.empty()) continue;
+    if (operation.rank > 2 || found.empty()) continue;
     expect_right(
         session, found[0],
         operation.rank == 1 ? Shape{(caches / 4) + 77} : Shape{(caches / 4 / 1021) + 3, 1021});

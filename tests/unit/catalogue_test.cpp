@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace rafter::test {
 
@@ -33,6 +34,24 @@ TEST(Catalogue, GemmIsRowMajorWithKSummed) {
     EXPECT_NEAR(static_cast<double>(problem.reference(inputs, (row * kN) + column).value), sum,
                 1e-12);
   }
+}
+
+TEST(Catalogue, NarrowProductsTakeBTransposedAndWidenTheResult) {
+  const std::array in{Input(DType::i8, 30, 0), Input(DType::i8, 40, 1)};
+  const Problem problem = find_operation("batched_gemm").problem({2, 3, 4, 5}, DType::i8);
+  double sum = 0;  // Row 1 and column 2 of the second product.
+  for (std::uint64_t p = 0; p < 5; ++p) sum += in[0][15 + 5 + p] * in[1][20 + 10 + p];
+  EXPECT_EQ(problem.reference(in, 12 + 4 + 2).value, sum);
+  EXPECT_EQ(problem.tolerance, 0);
+  EXPECT_EQ(problem.flops, 240);
+  EXPECT_EQ(problem.bytes, 30 + 40 + (4 * 24));
+}
+
+TEST(Catalogue, ALongF16SumStaysInRange) {
+  const BufferSpec x = find_operation("reduce_sum").problem({1ULL << 35}, DType::f16).buffers[0];
+  const Input input(x.type, x.count, 0, x.amplitude);
+  const double tiles = static_cast<double>(x.count) / static_cast<double>(input.tile().size());
+  EXPECT_LT(std::abs(std::reduce(input.tile().begin(), input.tile().end())) * tiles, 65504 / 2);
 }
 
 TEST(Catalogue, ReferencesHaveTheirDefiningProperties) {
@@ -80,6 +99,12 @@ TEST(DTypes, RoundToNearestEven) {
   EXPECT_EQ(rounded(DType::f16, -1 - 0x3p-11), -1 - 0x1p-9);
   EXPECT_EQ(rounded(DType::f32, 0.1), static_cast<double>(0.1F));
   EXPECT_EQ(rounded(DType::f64, 0.1), 0.1);
+  EXPECT_EQ(rounded(DType::fp8, 1 + 0x1p-4), 1);
+  EXPECT_EQ(rounded(DType::fp8, -1 - 0x3p-4), -1.25);
+  EXPECT_EQ(rounded(DType::fp8, 1.97), 2);
+  EXPECT_EQ(rounded(DType::fp8, 0x3p-10), 0x1p-8);
+  EXPECT_EQ(rounded(DType::fp8, 1000), 448);
+  EXPECT_EQ(rounded(DType::fp8, 0), 0);
 }
 
 TEST(DTypes, FindTheFirstValueThatIsNotFinite) {

@@ -17,6 +17,7 @@ void fields(auto& field, Is<Device> auto& device) {
   field("driver_version", device.driver_version);
   field("units", device.units);
   field("memory_bytes", device.memory_bytes);
+  field("software", device.software, kMayBeMissing);
   field("host", device.host);
   field("uuid", device.uuid);
   field("allowance", device.allowance);
@@ -102,6 +103,8 @@ void fields(auto& field, Is<Entry> auto& entry) {
   field("stop_reason", entry.stop_reason);
   field("clock_hz", entry.clock_hz);
   field("throttling", entry.throttling);
+  field("upload_ns", entry.upload_ns);
+  field("download_ns", entry.download_ns);
   field("max_rel_error", entry.max_rel_error);
   field("tolerance", entry.tolerance);
   field("flops", entry.flops);
@@ -227,6 +230,7 @@ void fields(auto& field, Is<DeviceOffer> auto& offer) {
   field("max_threads", offer.max_threads);
   field("default_threads", offer.default_threads);
   field("roof_backends", offer.roof_backends);
+  field("own_memory", offer.own_memory);
 }
 
 void fields(auto& field, Is<BackendStatus> auto& backend) {
