@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backends/cuda/uuid.h"
+#include "backends/support/uuid.h"
 
 namespace rafter::cuda {
 namespace {
@@ -29,7 +29,7 @@ Gpu inspect(int ordinal) {
 
   CUuuid uuid{};
   check(cu.cuDeviceGetUuid(&uuid, gpu.handle));
-  gpu.uuid = uuid_text(uuid);
+  gpu.uuid = plugin::uuid_text(std::span(uuid.bytes));
 
   gpu.capability = (10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
                    attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

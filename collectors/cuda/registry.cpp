@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "backends/cuda/uuid.h"
+#include "backends/support/uuid.h"
 #include "collectors/cuda/contexts.h"
 #include "collectors/cuda/machine_code.h"
 #include "collectors/cuda/signature.h"
@@ -219,7 +219,7 @@ void Registry::enter_device(std::uint32_t ordinal) {
   check(driver().cuDeviceGetName(name.data(), name.size() - 1, device), "identify a GPU");
   check(driver().cuDeviceGetUuid(&uuid, device), "identify a GPU");
   out().add(spool::Gpu{
-      ordinal, out().intern(name.data()), out().intern(cuda::uuid_text(uuid)),
+      ordinal, out().intern(name.data()), out().intern(plugin::uuid_text(std::span(uuid.bytes))),
       static_cast<std::uint32_t>(capability_of(device)),
       static_cast<std::uint32_t>(attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))});
 }
