@@ -1,30 +1,46 @@
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
-rafter_add_plugin(cpu
+# All that runs kernels on the host's CPU, which the wasm plugin shares.
+add_library(cpu_host STATIC
+  host.cpp
   kernel_recipes.cpp
-  openblas_recipes.cpp
   pages.cpp
-  plugin.cpp
   probe_recipes.cpp
+  processor.cpp
   resource_limits.cpp
   session.cpp
   team.cpp
   topology.cpp)
-target_link_libraries(cpu PRIVATE PkgConfig::hwloc Threads::Threads)
+set_target_properties(cpu_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(cpu_host PRIVATE fmt::fmt PkgConfig::hwloc Threads::Threads)
 
-rafter_define_hash(kernel_recipes.cpp RAFTER_GEMM_HASH kernel_recipes.cpp kernels/vector.h kernels/gemm.h)
+rafter_add_plugin(cpu
+  openblas_recipes.cpp
+  plugin.cpp)
+target_link_libraries(cpu PRIVATE cpu_host)
+
+set(loops kernels/vector.h kernels/loops.h)
+rafter_define_hash(kernel_recipes.cpp RAFTER_GEMM_HASH kernel_recipes.cpp ${loops} kernels/gemm.h)
 rafter_define_hash(kernel_recipes.cpp RAFTER_LEVEL1_HASH
-  kernel_recipes.cpp kernels/vector.h kernels/loops.h kernels/level1.h)
+  kernel_recipes.cpp ${loops} kernels/output.h kernels/level1.h)
 rafter_define_hash(kernel_recipes.cpp RAFTER_ROWS_HASH
-  kernel_recipes.cpp kernels/vector.h kernels/loops.h kernels/rows.h kernels/transpose.h)
-rafter_define_hash(probe_recipes.cpp RAFTER_PROBES_HASH
-  probe_recipes.cpp kernels/vector.h kernels/loops.h kernels/probes.h)
+  kernel_recipes.cpp ${loops} kernels/output.h kernels/rows.h kernels/transpose.h)
+rafter_define_hash(probe_recipes.cpp RAFTER_PROBES_HASH probe_recipes.cpp ${loops} kernels/probes.h)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(x86 ON)
+  set(baseline -march=x86-64)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(baseline -march=armv8-a)
+else()
+  message(FATAL_ERROR "Rafter runs on x86_64 and aarch64, and this is ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
 
 # The kernels, once for each instruction set. Their flags are the same in every kind of build, and
 # override a -march in the user's. The compiler vectorises nothing by itself, so that each set uses
 # exactly the vectors that its source asks for, and scalar none.
 function(add_kernel_set isa symbol vector_bytes)
-  set(options -O3 -march=x86-64 -mtune=generic -ffp-contract=fast -fno-tree-vectorize
+  set(options -O3 ${baseline} -mtune=generic -ffp-contract=fast -fno-tree-vectorize
               -fno-tree-slp-vectorize -fno-math-errno -falign-loops=64 -fno-stack-protector -fno-sanitize=all ${ARGN})
   list(JOIN options " " text)
   add_library(cpu_${isa} OBJECT kernels/kernel_set.cpp)
@@ -36,6 +52,10 @@ function(add_kernel_set isa symbol vector_bytes)
 endfunction()
 
 add_kernel_set(scalar kScalar 0)
-add_kernel_set(sse2 kSse2 16)
-add_kernel_set(avx2 kAvx2 32 -mavx2 -mfma)
-add_kernel_set(avx512 kAvx512 64 -mavx512f -mfma)
+if(x86)
+  add_kernel_set(sse2 kSse2 16)
+  add_kernel_set(avx2 kAvx2 32 -mavx2 -mfma -mf16c)
+  add_kernel_set(avx512 kAvx512 64 -mavx512f -mfma)
+else()
+  add_kernel_set(neon kNeon 16)
+endif()

@@ -33,7 +33,8 @@ Call bind_gemm(const TypedKernels<T>& kernels, const Arguments& in, Team& team) 
   // Half of a thread's L2 leaves room for the rows of A and C that pass through.
   const std::size_t scratch_bytes = std::clamp<std::size_t>(
       cache_bytes(team.cpus(), 1) / threads / 2, kLeastGemmScratch, Pages::kHugeBytes);
-  auto scratch = std::make_shared<Pages>(threads * Pages::kHugeBytes, team);
+  constexpr std::size_t kPitch = Pages::kHugeBytes + (kNarrow<T> ? kGemmSumsBytes : 0);
+  auto scratch = std::make_shared<Pages>(threads * kPitch, team);
   const std::size_t bands = row_bands(m, n, threads);
   std::vector<GemmArguments<T>> tiles;
   for (std::size_t thread = 0; thread < threads; ++thread) {
@@ -42,7 +43,7 @@ Call bind_gemm(const TypedKernels<T>& kernels, const Arguments& in, Team& team) 
     tiles.push_back({rows.count, columns.count, k, in.pointer<T>(3) + (rows.first * k), k,
                      in.pointer<T>(4) + columns.first, n,
                      in.pointer<T>(5) + (rows.first * n) + columns.first, n,
-                     scratch->data() + (thread * Pages::kHugeBytes), scratch_bytes});
+                     scratch->data() + (thread * kPitch), scratch_bytes});
   }
   return on_team(team, [gemm = kernels.gemm, tiles, scratch](std::size_t thread) {
     if (tiles[thread].m > 0 && tiles[thread].n > 0) gemm(tiles[thread]);
@@ -50,17 +51,22 @@ Call bind_gemm(const TypedKernels<T>& kernels, const Arguments& in, Team& team) 
 }
 
 template <class T>
-Call bind_parts(const PartKernel<T>& kernel, const Arguments& in, Team& team) {
-  const Operands<T> all = plugin::operands_of<T>(in);
-  const bool by_rows = kernel.split == Split::rows;
+Call bind_parts(const TypedKernels<T>& kernels, std::size_t operation, const Arguments& in,
+                Team& team) {
+  const Split split = kPartOperations[operation].split;
+  const Operands<Real<T>> given = plugin::operands_of<Real<T>>(in);
+  const auto input = [](const Real<T>* data) { return reinterpret_cast<const T*>(data); };
+  Part<T> all{given.rows,     given.columns,  given.s,        given.t,
+              input(given.x), input(given.y), input(given.z), reinterpret_cast<T*>(given.out)};
+  const bool by_rows = split == Split::rows;
   // Once the result alone is as large as the caches, none of it would be there for the next call.
   // A result that is also an input gains from them for longer.
-  const bool in_place = kernel.split == Split::elements && all.y == nullptr;
-  const bool past_caches =
+  const bool in_place = split == Split::elements && all.y == nullptr;
+  all.past_caches =
       all.rows * all.columns * sizeof(T) >=
       (in_place ? 4 : 1) * (cache_bytes(team.cpus(), 1) + cache_bytes(team.cpus(), 2));
   const std::size_t scratch_bytes =
-      by_rows ? (all.columns * sizeof(T) / Pages::kHugeBytes + 1) * Pages::kHugeBytes : 0;
+      by_rows ? (all.columns * sizeof(Real<T>) / Pages::kHugeBytes + 1) * Pages::kHugeBytes : 0;
   static_assert(Pages::kHugeBytes >= kLeastRowScratch);
   const auto scratch = std::make_shared<Pages>(team.size() * scratch_bytes, team);
   // A transpose's rows are its result's columns, so rows too are split by lines where there are
@@ -68,29 +74,43 @@ Call bind_parts(const PartKernel<T>& kernel, const Arguments& in, Team& team) {
   const std::size_t total = by_rows ? all.rows : all.columns;
   const std::size_t step =
       by_rows && total < 16 * kLineElements<T> * team.size() ? 1 : kLineElements<T>;
-  std::vector<Part<T>> parts;
+  std::vector<Part<T>> parts(team.size(), all);
   for (std::size_t thread = 0; thread < team.size(); ++thread) {
     const auto [first, count] = share(total, step, team.size(), thread);
-    parts.push_back({all, first, count, past_caches,
-                     reinterpret_cast<T*>(scratch->data() + (thread * scratch_bytes))});
+    parts[thread].first = first;
+    parts[thread].count = count;
+    parts[thread].scratch = scratch->data() + (thread * scratch_bytes);
   }
-  const auto work = [run = kernel.run, parts, scratch](std::size_t thread) {
+  const auto work = [run = kernels.parts[operation], parts, scratch](std::size_t thread) {
     return run(parts[thread]);
   };
-  if (kernel.split != Split::sum) return on_team(team, work);
-  return sum_on_team(team, work, [result = all.out](double sum) { *result = static_cast<T>(sum); });
+  if (split != Split::sum) return on_team(team, work);
+  return sum_on_team(team, work, [round = kernels.round, result = all.out](double sum) {
+    if constexpr (kNarrow<T>) {
+      round(result, static_cast<float>(sum));
+    } else {
+      *result = static_cast<T>(sum);
+    }
+  });
 }
 
 template <class T>
-void add_recipes(const KernelSet& set, const TypedKernels<T>& kernels,
+void add_recipes(const KernelSet& set, const TypedKernels<T>& kernels, const char* dtype,
                  std::vector<Recipe>& recipes) {
+  if (kernels.gemm == nullptr) return;
   const auto add = [&](const char* op, const char* source_hash, const auto& bind) {
-    recipes.push_back({op, kTypeName<T>, set.name, std::string(source_hash) + set.options, bind});
+    recipes.push_back({.op = op,
+                       .dtype = dtype,
+                       .name = set.name,
+                       .revision = std::string(source_hash) + set.options,
+                       .bind = bind,
+                       .roof = kTypeName<Real<T>>});
   };
   add("gemm", RAFTER_GEMM_HASH, std::bind_front(bind_gemm<T>, kernels));
-  for (const PartKernel<T>& kernel : std::span(kernels.others, kernels.other_count)) {
-    add(kernel.op, kernel.split == Split::rows ? RAFTER_ROWS_HASH : RAFTER_LEVEL1_HASH,
-        std::bind_front(bind_parts<T>, kernel));
+  for (std::size_t i = 0; i < kPartCount; ++i) {
+    const auto [op, split] = kPartOperations[i];
+    add(op, split == Split::rows ? RAFTER_ROWS_HASH : RAFTER_LEVEL1_HASH,
+        std::bind_front(bind_parts<T>, kernels, i));
   }
 }
 
@@ -98,8 +118,10 @@ void add_recipes(const KernelSet& set, const TypedKernels<T>& kernels,
 
 std::vector<Recipe> kernel_recipes(const KernelSet& set) {
   std::vector<Recipe> recipes;
-  add_recipes(set, set.f32, recipes);
-  add_recipes(set, set.f64, recipes);
+  add_recipes(set, set.f32, "f32", recipes);
+  add_recipes(set, set.f64, "f64", recipes);
+  add_recipes(set, set.f16, "f16", recipes);
+  add_recipes(set, set.bf16, "bf16", recipes);
   return recipes;
 }
 

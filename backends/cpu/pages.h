@@ -14,20 +14,18 @@ class Pages {
   static constexpr std::size_t kHugeBytes = 2 << 20;
 
   Pages(std::size_t bytes, Team& team);
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
-  ~Pages();
 
-  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] std::byte* data() const { return data_.get(); }
 
   // Writes its lines back, and drops them from every cache.
   void flush() const;
 
  private:
   std::size_t bytes_;
-  std::size_t mapped_bytes_;
-  void* mapping_;
-  std::byte* data_;
+  std::shared_ptr<std::byte> data_;
 };
+
+// The Mapper of native code.
+std::shared_ptr<std::byte> map_pages(std::size_t bytes);
 
 }  // namespace rafter::cpu

@@ -49,6 +49,7 @@ struct Recipe {
   std::string revision;
   std::function<Call(const plugin::Arguments&, Team&)> bind;
   std::uint32_t levels = 0;
+  const char* roof = nullptr;  // If it is not that of its type.
 };
 
 using plugin::kTypeName;

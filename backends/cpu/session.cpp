@@ -1,45 +1,14 @@
 #include "backends/cpu/session.h"
 
-#include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <set>
 
 #include "backends/cpu/pages.h"
+#include "backends/cpu/processor.h"
+#include "backends/cpu/stopwatch.h"
 
 namespace rafter::cpu {
 namespace {
-
-double time_ns(const auto& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - start;
-  return static_cast<double>(std::max<std::int64_t>(elapsed.count(), 1));
-}
-
-// The core's clock, from chains of dependent instructions. The time-stamp counter and /proc/cpuinfo
-// give the nominal clock instead. An addition takes one cycle on every CPU, but a busy sibling
-// thread delays that chain. A multiplication takes at least three, and leaves the sibling room.
-// Neither can run fast, so the best is the clock.
-double core_clock_hz() {
-  constexpr int kCycles = 96 << 10;
-  const auto time_chain = [](auto cycles_96) {
-    return time_ns([&] {
-      std::uint32_t chain = 1;
-      for (int i = 0; i < kCycles; i += 96) cycles_96(chain);
-    });
-  };
-  double best_ns = 1e9;
-  for (int attempt = 0; attempt < 8; ++attempt) {
-    best_ns = std::min({best_ns, time_chain([](auto& x) {
-                          asm volatile(".rept 96\nadd %0, %0\n.endr" : "+r"(x));
-                        }),
-                        time_chain([](auto& x) {
-                          asm volatile(".rept 32\nimul %0, %0\n.endr" : "+r"(x));
-                        })});
-  }
-  return kCycles / best_ns * 1e9;
-}
 
 class HostBuffer final : public RafterBuffer {
  public:
@@ -94,8 +63,8 @@ class HostKernel final : public RafterKernel {
 
 class HostSession final : public RafterSession {
  public:
-  HostSession(std::span<const Cpu> cpus, std::vector<Recipe> recipes)
-      : team_(cpus), recipes_(std::move(recipes)) {}
+  HostSession(std::span<const Cpu> cpus, std::vector<Recipe> recipes, Mapper mapper)
+      : team_(cpus, std::move(mapper)), recipes_(std::move(recipes)) {}
 
   std::unique_ptr<RafterBuffer> allocate(std::uint64_t bytes) override {
     return std::make_unique<HostBuffer>(bytes, team_, live_);
@@ -120,9 +89,9 @@ class HostSession final : public RafterSession {
 
 }  // namespace
 
-std::unique_ptr<RafterSession> make_session(std::span<const Cpu> cpus,
-                                            std::vector<Recipe> recipes) {
-  return std::make_unique<HostSession>(cpus, std::move(recipes));
+std::unique_ptr<RafterSession> make_session(std::span<const Cpu> cpus, std::vector<Recipe> recipes,
+                                            Mapper mapper) {
+  return std::make_unique<HostSession>(cpus, std::move(recipes), std::move(mapper));
 }
 
 }  // namespace rafter::cpu

@@ -1,9 +1,9 @@
 #include "backends/cpu/team.h"
 
-#include <immintrin.h>
-
 #include <algorithm>
 #include <chrono>
+
+#include "backends/cpu/processor.h"
 
 namespace rafter::cpu {
 namespace {
@@ -15,7 +15,7 @@ constexpr auto kSpin = std::chrono::microseconds(300);
 void await_change(const std::atomic<std::uint32_t>& value, std::uint32_t old) {
   const auto until = std::chrono::steady_clock::now() + kSpin;
   for (unsigned spins = 1; value.load(std::memory_order_acquire) == old; ++spins) {
-    _mm_pause();
+    spin_pause();
     if (spins % 256 == 0 && std::chrono::steady_clock::now() > until) value.wait(old);
   }
 }
@@ -32,7 +32,7 @@ CpuMask CpuMask::of_this_thread() {
 
 void CpuMask::apply_to_this_thread() const { sched_setaffinity(0, bytes(), sets_.data()); }
 
-Team::Team(std::span<const Cpu> cpus) : cpus_(cpus) {
+Team::Team(std::span<const Cpu> cpus, Mapper mapper) : cpus_(cpus), mapper_(std::move(mapper)) {
   try {
     for (std::size_t thread = 1; thread < size(); ++thread) {
       // A new thread inherits its creator's mask, so it starts on its own CPU and not behind this
@@ -66,7 +66,7 @@ void Team::run(const Work& work) {
   if (threads_.empty()) return work(0);
   start(&work);
   work(0);
-  while (running_.load(std::memory_order_acquire) != 0) _mm_pause();
+  while (running_.load(std::memory_order_acquire) != 0) spin_pause();
 }
 
 void Team::serve(std::size_t thread) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <thread>
 #include <vector>
@@ -28,11 +29,14 @@ class CpuMask {
   std::array<cpu_set_t, 8> sets_{};
 };
 
+// Gives zeroed, untouched memory that begins at a page, and at a huge page if it fills one.
+using Mapper = std::function<std::shared_ptr<std::byte>(std::size_t bytes)>;
+
 // One pinned thread on each CPU, the caller's being the first. OpenMP would not do: the user's
 // OMP_* settings would decide its threads, their places and how they wait.
 class Team {
  public:
-  explicit Team(std::span<const Cpu> cpus);
+  Team(std::span<const Cpu> cpus, Mapper mapper);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();
@@ -43,6 +47,8 @@ class Team {
 
   [[nodiscard]] std::size_t size() const { return cpus_.size(); }
   [[nodiscard]] std::span<const Cpu> cpus() const { return cpus_; }
+  // Memory that the team's kernels can address.
+  [[nodiscard]] std::shared_ptr<std::byte> map(std::size_t bytes) const { return mapper_(bytes); }
 
  private:
   void serve(std::size_t thread);
@@ -50,6 +56,7 @@ class Team {
   void disband();
 
   std::span<const Cpu> cpus_;
+  Mapper mapper_;
   CpuMask caller_mask_ = CpuMask::of_this_thread();
   std::vector<std::thread> threads_;
   alignas(64) std::atomic<std::uint32_t> started_ = 0;

@@ -1,5 +1,6 @@
 #include "backends/cpu/topology.h"
 
+#include <fmt/core.h>
 #include <hwloc.h>
 
 #include <algorithm>
@@ -23,15 +24,22 @@ std::string info(hwloc_topology_t machine, const char* name) {
 }
 
 void identify(hwloc_topology_t machine, Topology& result) {
-  result.model = info(machine, "CPUModel");
-  if (result.model.empty()) result.model = "CPU";
+  const auto number = [&](const char* name) {
+    return static_cast<std::uint32_t>(std::strtoul(info(machine, name).c_str(), nullptr, 0));
+  };
   const std::string vendor = info(machine, "CPUVendor");
   if (vendor == "AuthenticAMD") result.vendor_id = 0x1022;
   if (vendor == "GenuineIntel") result.vendor_id = 0x8086;
-  const auto number = [&](const char* name) {
-    return static_cast<std::uint32_t>(std::strtoul(info(machine, name).c_str(), nullptr, 10));
-  };
   result.signature = (number("CPUFamilyNumber") << 8) | number("CPUModelNumber");
+  result.model = info(machine, "CPUModel");
+  // Linux gives an Arm core no name, only the numbers of its designer and design.
+  if (const auto implementer = number("CPUImplementer"); implementer != 0) {
+    result.signature = (implementer << 12) | number("CPUPart");
+    if (result.model.empty()) {
+      result.model = fmt::format("Arm CPU {:#x} part {:#x}", implementer, number("CPUPart"));
+    }
+  }
+  if (result.model.empty()) result.model = "CPU";
   result.cores = std::max(hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_CORE), 0);
 }
 
@@ -90,14 +98,6 @@ Topology read_topology() {
 const Topology& topology() {
   static const Topology instance = read_topology();
   return instance;
-}
-
-std::uint64_t cache_bytes(std::span<const Cpu> cpus, std::size_t level) {
-  std::map<unsigned, std::uint64_t> distinct;
-  for (const Cpu& cpu : cpus) distinct[cpu.caches.at(level).id] = cpu.caches.at(level).bytes;
-  std::uint64_t total = 0;
-  for (const auto& [id, bytes] : distinct) total += bytes;
-  return total;
 }
 
 }  // namespace rafter::cpu

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,7 +23,7 @@ struct Cpu {
 struct Topology {
   std::string model;
   std::uint32_t vendor_id = 0;
-  std::uint32_t signature = 0;  // Family and model.
+  std::uint32_t signature = 0;  // Family and model, or Arm's implementer and part.
   std::uint32_t cores = 0;      // Of the machine.
   // Those of the affinity mask, in the order that threads take them: one of each core, the fastest
   // kind of core first, and then their siblings.
@@ -35,6 +36,12 @@ struct Topology {
 const Topology& topology();
 
 // The size of the distinct caches of a level, where 0 is L1, that these CPUs have.
-std::uint64_t cache_bytes(std::span<const Cpu> cpus, std::size_t level);
+inline std::uint64_t cache_bytes(std::span<const Cpu> cpus, std::size_t level) {
+  std::map<unsigned, std::uint64_t> distinct;
+  for (const Cpu& cpu : cpus) distinct[cpu.caches.at(level).id] = cpu.caches.at(level).bytes;
+  std::uint64_t total = 0;
+  for (const auto& [id, bytes] : distinct) total += bytes;
+  return total;
+}
 
 }  // namespace rafter::cpu

@@ -43,7 +43,18 @@ struct Float8 {
   }
 };
 
+#ifdef __aarch64__
+// Before version 13, GCC has only this form there, which cannot be passed by itself.
+struct Float16 {
+  __fp16 value = 0;
+
+  Float16() = default;
+  explicit Float16(double wide) : value(static_cast<__fp16>(wide)) {}
+  explicit operator double() const { return value; }
+};
+#else
 __extension__ using Float16 = _Float16;
+#endif
 
 // Calls `action` with a value of the type's storage.
 auto with_storage(DType type, auto action) {

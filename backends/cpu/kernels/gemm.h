@@ -3,8 +3,7 @@
 // A block of B is packed into panels that stay in L2. Each strip of A's rows is then copied to L1
 // and multiplied with every panel, a register tile at a time, so C is walked along its rows.
 
-#include "backends/cpu/kernels/kernel_set.h"
-#include "backends/cpu/kernels/vector.h"
+#include "backends/cpu/kernels/loops.h"
 
 namespace rafter::cpu {
 namespace {
@@ -19,7 +18,7 @@ inline constexpr std::size_t kTileColumns = kTileVectors * kLanes<T>;
 inline constexpr std::size_t kDepth = 256;
 // The padding keeps a strip's rows out of each other's cache sets.
 template <class T>
-inline constexpr std::size_t kStripStride = kDepth + (kLineBytes / sizeof(T));
+inline constexpr std::size_t kStripStride = kDepth + kLineElements<T>;
 
 template <class T>
 struct Tile {
@@ -34,7 +33,7 @@ struct Tile {
 template <class T, std::size_t Rows, std::size_t Vectors>
 [[gnu::always_inline]] inline void multiply_tile(const Tile<T>& tile) {
   // Panels stream from L2, a little faster than the hardware's prefetcher follows.
-  constexpr std::size_t kAhead = 8 * kLineBytes / sizeof(T);
+  constexpr std::size_t kAhead = 8 * kLineElements<T>;
   Vector<T> sums[Rows][Vectors]{};
 #pragma GCC unroll 12
   for (std::size_t r = 0; r < Rows; ++r) {
@@ -91,20 +90,19 @@ template <class T, std::size_t Rows>
   }
 }
 
+struct NextStrip {
+  const char* first;
+  std::size_t stride, row_bytes, rows;
+};
+
 // One strip times a packed block. Meanwhile it fetches the next strip, a row with each tile.
 template <class T, std::size_t Rows = kTileRows>
-void multiply_strip(Tile<T> tile, std::size_t rows, std::size_t columns, const T* next,
-                    std::size_t next_stride, std::size_t next_rows) {
+void multiply_strip(Tile<T> tile, std::size_t rows, std::size_t columns, NextStrip next) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply_strip<T, Rows - 1>(tile, rows, columns, next, 0, 0);
+    if (rows < Rows) return multiply_strip<T, Rows - 1>(tile, rows, columns, {});
   }
   for (; columns >= kTileColumns<T>; columns -= kTileColumns<T>) {
-    if (next_rows > 0) {
-      --next_rows;
-      for (std::size_t i = 0; i < tile.depth; i += kLineBytes / sizeof(T)) {
-        __builtin_prefetch(next + (next_rows * next_stride) + i, 0, 2);
-      }
-    }
+    if (next.rows > 0) prefetch(next.first + (--next.rows * next.stride), next.row_bytes);
     multiply_tile<T, Rows, kTileVectors>(tile);
     tile.panel += tile.depth * kTileColumns<T>;
     tile.c += kTileColumns<T>;
@@ -114,7 +112,8 @@ void multiply_strip(Tile<T> tile, std::size_t rows, std::size_t columns, const T
 
 // Panels of kTileColumns, one after another, the last padded with zeros to a whole vector.
 template <class T>
-void pack_block(const T* b, std::size_t stride, std::size_t depth, std::size_t columns, T* block) {
+void pack_block(const T* b, std::size_t stride, std::size_t depth, std::size_t columns,
+                Real<T>* block) {
   constexpr std::size_t kWidth = kTileColumns<T>;
   // A few rows at a time read whole pages of B, and still write whole lines of each panel.
   constexpr std::size_t kRowsAtOnce = 8;
@@ -130,7 +129,7 @@ void pack_block(const T* b, std::size_t stride, std::size_t depth, std::size_t c
     }
   }
   for (std::size_t p = 0; p < depth && whole < columns; ++p) {
-    T* row = block + (whole * depth) + (p * kWidth);
+    Real<T>* row = block + (whole * depth) + (p * kWidth);
     for (std::size_t j = whole; j < columns; j += kLanes<T>) {
       store(row + (j - whole), load_first(b + (p * stride) + j, least(kLanes<T>, columns - j)));
     }
@@ -138,8 +137,9 @@ void pack_block(const T* b, std::size_t stride, std::size_t depth, std::size_t c
 }
 
 template <class T>
-void copy_strip(const T* a, std::size_t stride, std::size_t rows, std::size_t depth, T* strip) {
-  for (std::size_t r = 0; r < rows; ++r, a += stride, strip += kStripStride<T>) {
+void copy_strip(const T* a, std::size_t stride, std::size_t rows, std::size_t depth,
+                Real<T>* strip) {
+  for (std::size_t r = 0; r < rows; ++r, a += stride, strip += kStripStride<Real<T>>) {
     std::size_t p = 0;
 #pragma GCC unroll 4
     for (; p + kLanes<T> <= depth; p += kLanes<T>) store(strip + p, opaque(load(a + p)));
@@ -152,28 +152,61 @@ constexpr std::size_t even_part(std::size_t total, std::size_t most, std::size_t
   return divide_up(divide_up(total, divide_up(total, most)), step) * step;
 }
 
+// All of a product whose B is no wider than a block, into `sums`. These are C itself, unless it is
+// narrow: then it is rounded from them once, at the end.
+template <class T>
+void multiply_band(const GemmArguments<T>& g, std::size_t block_depth, Real<T>* sums,
+                   std::size_t sums_stride) {
+  using R = Real<T>;
+  alignas(kLineBytes) R strip[kTileRows * kStripStride<R>];
+  R* block = static_cast<R*>(g.scratch);
+  for (std::size_t p = 0; p < g.k; p += block_depth) {
+    const std::size_t depth = least(block_depth, g.k - p);
+    pack_block(g.b + (p * g.b_stride), g.b_stride, depth, g.n, block);
+    for (std::size_t i = 0; i < g.m; i += kTileRows) {
+      const std::size_t rows = least(kTileRows, g.m - i);
+      const T* a = g.a + (i * g.a_stride) + p;
+      copy_strip(a, g.a_stride, rows, depth, strip);
+      multiply_strip<R>(
+          {strip, block, depth, sums + (i * sums_stride), sums_stride, p > 0}, rows, g.n,
+          {reinterpret_cast<const char*>(a + (rows * g.a_stride)), g.a_stride * sizeof(T),
+           depth * sizeof(T), least(kTileRows, g.m - i - rows)});
+      if (!kNarrow<T> || p + depth < g.k) continue;
+      for (std::size_t r = i; r < i + rows; ++r) {
+        gather_over<T>(0, g.n,
+                       [to = g.c + (r * g.c_stride), from = sums + (r * sums_stride)](auto... at) {
+                         (at.put(to, at(from)), ...);
+                       });
+      }
+    }
+  }
+}
+
 template <class T>
 void gemm(const GemmArguments<T>& g) {
+  using R = Real<T>;
   constexpr std::size_t kWidth = kTileColumns<T>;
-  alignas(kLineBytes) T strip[kTileRows * kStripStride<T>];
-  T* block = static_cast<T*>(g.scratch);
-  const std::size_t block_depth = even_part(g.k, kDepth, kLineBytes / sizeof(T));
-  const std::size_t block_columns =
-      even_part(g.n, g.scratch_bytes / sizeof(T) / block_depth / kWidth * kWidth, kWidth);
-
-  for (std::size_t j = 0; j < g.n; j += block_columns) {
-    const std::size_t columns = least(block_columns, g.n - j);
-    for (std::size_t p = 0; p < g.k; p += block_depth) {
-      const std::size_t depth = least(block_depth, g.k - p);
-      pack_block(g.b + (p * g.b_stride) + j, g.b_stride, depth, columns, block);
-      for (std::size_t i = 0; i < g.m; i += kTileRows) {
-        const std::size_t rows = least(kTileRows, g.m - i);
-        const std::size_t next_rows = least(kTileRows, g.m - i - rows);
-        const T* a = g.a + (i * g.a_stride) + p;
-        copy_strip(a, g.a_stride, rows, depth, strip);
-        multiply_strip<T>({strip, block, depth, g.c + (i * g.c_stride) + j, g.c_stride, p > 0},
-                          rows, columns, next_rows > 0 ? a + (rows * g.a_stride) : a, g.a_stride,
-                          next_rows);
+  const std::size_t depth = even_part(g.k, kDepth, kLineElements<R>);
+  const std::size_t columns =
+      even_part(g.n, g.scratch_bytes / sizeof(R) / depth / kWidth * kWidth, kWidth);
+  const std::size_t sums_stride = columns + kLineElements<R>;
+  const std::size_t rows =
+      kNarrow<T> ? even_part(g.m, kGemmSumsBytes / sizeof(R) / sums_stride / kTileRows * kTileRows,
+                             kTileRows)
+                 : g.m;
+  for (std::size_t j = 0; j < g.n; j += columns) {
+    for (std::size_t i = 0; i < g.m; i += rows) {
+      GemmArguments<T> band = g;
+      band.m = least(rows, g.m - i);
+      band.n = least(columns, g.n - j);
+      band.a += i * g.a_stride;
+      band.b += j;
+      band.c += (i * g.c_stride) + j;
+      if constexpr (kNarrow<T>) {
+        multiply_band(band, depth, static_cast<R*>(g.scratch) + (g.scratch_bytes / sizeof(R)),
+                      sums_stride);
+      } else {
+        multiply_band(band, depth, band.c, g.c_stride);
       }
     }
   }

@@ -1,7 +1,5 @@
 #include "backends/cpu/kernels/kernel_set.h"
 
-#include <type_traits>
-
 #include "backends/cpu/kernels/gemm.h"
 #include "backends/cpu/kernels/level1.h"
 #include "backends/cpu/kernels/probes.h"
@@ -12,28 +10,29 @@ namespace rafter::cpu {
 namespace {
 
 template <class T>
-constexpr PartKernel<T> kOthers[]{
-    {"gemv", Split::rows, gemv<T>},
-    {"dot", Split::sum, dot<T>},
-    {"vector_add", Split::elements, vector_add<T>},
-    {"saxpy", Split::elements, saxpy<T>},
-    {"triad", Split::elements, triad<T>},
-    {"reduce_sum", Split::sum, reduce_sum<T>},
-    {"softmax", Split::rows, softmax<T>},
-    {"rms_norm", Split::rows, rms_norm<T>},
-    {"layer_norm", Split::rows, layer_norm<T>},
-    {"transpose", Split::rows, transpose<T>},
-    {"stencil", Split::rows, stencil<T>},
-};
-
-template <class T>
-constexpr TypedKernels<T> kTyped{gemm<T>, kOthers<T>, std::extent_v<decltype(kOthers<T>)>, peak<T>,
-                                 kPeakOperationsPerRound<T>};
+constexpr TypedKernels<T> typed_kernels() {
+  if constexpr (kNarrow<T> && !kHasNarrow) {
+    return {};
+  } else {
+    return {gemm<T>,
+            {gemv<T>, dot<T>, vector_add<T>, saxpy<T>, triad<T>, reduce_sum<T>, softmax<T>,
+             rms_norm<T>, layer_norm<T>, transpose<T>, stencil<T>},
+            store_one<T>};
+  }
+}
 
 }  // namespace
 
-constinit const KernelSet RAFTER_KERNEL_SET{RAFTER_ISA,    RAFTER_OPTIONS,
-                                            kTyped<float>, kTyped<double>,
-                                            kStreamProbes, std::extent_v<decltype(kStreamProbes)>};
+constinit const KernelSet RAFTER_KERNEL_SET{
+    RAFTER_ISA,
+    RAFTER_OPTIONS,
+    typed_kernels<float>(),
+    typed_kernels<double>(),
+    typed_kernels<Half>(),
+    typed_kernels<BFloat>(),
+    {peak<float>, peak_operations_per_round<float>},
+    {peak<double>, peak_operations_per_round<double>},
+    {read_probe<1>, read_probe<4>, copy_probe<false>, triad_probe<false>, update_probe,
+     kHasStreaming ? copy_probe<true> : nullptr, kHasStreaming ? triad_probe<true> : nullptr}};
 
 }  // namespace rafter::cpu

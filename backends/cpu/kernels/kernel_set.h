@@ -5,9 +5,26 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "backends/support/operands.h"
-
 namespace rafter::cpu {
+
+// The narrow types are only stored. Arithmetic on them is in f32.
+enum class Half : std::uint16_t {};
+enum class BFloat : std::uint16_t {};
+
+template <class T>
+inline constexpr bool kNarrow = sizeof(T) == 2;
+
+template <class T>
+struct RealOf {
+  using Type = float;
+};
+template <>
+struct RealOf<double> {
+  using Type = double;
+};
+// The type of the arithmetic on T.
+template <class T>
+using Real = typename RealOf<T>::Type;
 
 // C = A B, row-major, on part of larger matrices.
 template <class T>
@@ -20,20 +37,28 @@ struct GemmArguments {
   T* c;
   std::size_t c_stride;
   // For a block of B: aligned to 64 bytes, and at least kLeastGemmScratch. It should stay in L2.
+  // With a narrow type, kGemmSumsBytes more follow it.
   void* scratch;
   std::size_t scratch_bytes;
 };
 inline constexpr std::size_t kLeastGemmScratch = 128 << 10;
+inline constexpr std::size_t kGemmSumsBytes = 4 << 20;
 
 // One thread's part of any other operation: a range of a vector's elements or of a matrix's rows.
 template <class T>
-struct Part : Operands<T> {
+struct Part {
+  // The operation's arguments, as in Operands.
+  std::size_t rows, columns;
+  Real<T> s, t;
+  const T *x, *y, *z;
+  T* out;
+
   std::size_t first, count;
   bool past_caches;  // Store the result without reading or caching it.
-  // Aligned, and zeroed at first. It holds a row, and at least kLeastRowScratch bytes.
-  T* scratch;
+  // Aligned, and zeroed at first. It holds a row of reals, and at least kLeastRowScratch bytes.
+  void* scratch;
 };
-inline constexpr std::size_t kLeastRowScratch = 512 << 10;
+inline constexpr std::size_t kLeastRowScratch = 1 << 20;
 
 enum class Split : std::uint8_t {
   elements,
@@ -41,21 +66,29 @@ enum class Split : std::uint8_t {
   rows,
 };
 
-template <class T>
-struct PartKernel {
+struct PartOperation {
   const char* op;
   Split split;
-  T (*run)(const Part<T>&);
 };
+inline constexpr PartOperation kPartOperations[]{
+    {"gemv", Split::rows},      {"dot", Split::sum},        {"vector_add", Split::elements},
+    {"saxpy", Split::elements}, {"triad", Split::elements}, {"reduce_sum", Split::sum},
+    {"softmax", Split::rows},   {"rms_norm", Split::rows},  {"layer_norm", Split::rows},
+    {"transpose", Split::rows}, {"stencil", Split::rows},
+};
+inline constexpr std::size_t kPartCount = sizeof kPartOperations / sizeof(PartOperation);
 
+// All are null for a type that the set lacks.
 template <class T>
 struct TypedKernels {
   void (*gemm)(const GemmArguments<T>&);
-  const PartKernel<T>* others;
-  std::size_t other_count;
-  // Returns the operations that its accumulators show.
-  double (*peak)(std::uint64_t rounds);
-  double peak_operations_per_round;
+  Real<T> (*parts[kPartCount])(const Part<T>&);  // In the order of kPartOperations.
+  void (*round)(T* to, Real<T> value);           // Needed only for a narrow type.
+};
+
+struct PeakProbe {
+  double (*run)(std::uint64_t rounds);  // Returns the operations that its accumulators show.
+  double (*operations_per_round)();
 };
 
 // One slab of a memory probe. `in` and `other` are read, and `out` is written.
@@ -72,19 +105,31 @@ struct StreamProbe {
   const char* op;
   const char* name;
   bool dram_only;
-  double (*run)(const StreamArguments&);  // A read returns its sum.
 };
+inline constexpr StreamProbe kStreamProbes[]{
+    {"probe_read", "one stream", false},       {"probe_read", "four streams", true},
+    {"probe_copy", "cached stores", false},    {"probe_triad", "cached stores", false},
+    {"probe_update", "cached stores", false},  {"probe_copy", "streaming stores", true},
+    {"probe_triad", "streaming stores", true},
+};
+inline constexpr std::size_t kStreamCount = sizeof kStreamProbes / sizeof(StreamProbe);
+// The first ones, which need no streaming stores.
+inline constexpr std::size_t kCachedStreamCount = 5;
 
 struct KernelSet {
   const char* name;
   const char* options;  // The compiler and its flags.
   TypedKernels<float> f32;
   TypedKernels<double> f64;
-  const StreamProbe* streams;
-  std::size_t stream_count;
+  TypedKernels<Half> f16;
+  TypedKernels<BFloat> bf16;
+  PeakProbe f32_peak, f64_peak;
+  // In the order of kStreamProbes, and null for those that the set lacks. A read returns its sum.
+  double (*streams[kStreamCount])(const StreamArguments&);
 };
 
-// Nothing else of an instruction set's object file is visible, and these are only data.
-extern const KernelSet kScalar, kSse2, kAvx2, kAvx512;
+// Nothing else of an instruction set's object file is visible, and these are only data. A build has
+// those of its own architecture.
+extern const KernelSet kScalar, kSse2, kAvx2, kAvx512, kNeon, kSimd128;
 
 }  // namespace rafter::cpu

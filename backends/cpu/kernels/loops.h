@@ -3,8 +3,6 @@
 // Loops over arrays of any length. Their bodies are written once, for whole and partial vectors:
 // each takes an `at`, and at(p) is the vector of the array p at the loop's position.
 
-#include <cstdint>
-
 #include "backends/cpu/kernels/vector.h"
 
 namespace rafter::cpu {
@@ -14,15 +12,20 @@ namespace {
 inline constexpr std::size_t kUnroll = 8;
 
 template <class T>
+inline constexpr std::size_t kLineElements = kLineBytes / sizeof(T);
+
+template <class T>
 struct Whole {
   std::size_t i;
 
-  Vector<T> operator()(const T* array) const { return load(array + i); }
-  void put(T* array, Vector<T> value) const { store(array + i, value); }
-  // Over the whole loop, fetches the `pass`th of `Passes` parts of an array of n.
-  template <std::size_t Passes>
-  void prefetch(const T* array, std::size_t n, std::size_t pass) const {
-    __builtin_prefetch(array + (((pass * n) + i) / Passes), 0, 2);
+  Vector<T> operator()(const auto* array) const { return load(array + i); }
+  void put(auto* array, Vector<T> value) const { store(array + i, value); }
+  // The neighbours, in an array of n.
+  Vector<T> left(const T* array) const { return load(array + i - 1); }
+  Vector<T> right(const T* array, std::size_t /*n*/) const { return load(array + i + 1); }
+  // `value`, with `filler` in the lanes past the end.
+  [[nodiscard]] Vector<T> only(Vector<T> value, Vector<T> /*filler*/ = Vector<T>{}) const {
+    return value;
   }
 };
 
@@ -30,10 +33,25 @@ template <class T>
 struct Partial {
   std::size_t i, count;
 
-  Vector<T> operator()(const T* array) const { return load_first(array + i, count); }
-  void put(T* array, Vector<T> value) const { store_first(array + i, value, count); }
-  template <std::size_t Passes>
-  void prefetch(const T* /*array*/, std::size_t /*n*/, std::size_t /*pass*/) const {}
+  Vector<T> operator()(const auto* array) const { return load_first(array + i, count); }
+  void put(auto* array, Vector<T> value) const { store_first(array + i, value, count); }
+
+  // Those beyond the array's ends are 0.
+  Vector<T> left(const T* array) const {
+    if (i > 0) return load_first(array + i - 1, count);
+    Real<T> lanes[kLanes<T> + 1];
+    lanes[0] = 0;
+    store(lanes + 1, load_first(array, count));
+    return load(lanes);
+  }
+  Vector<T> right(const T* array, std::size_t n) const {
+    return load_first(array + i + 1, least(count, n - i - 1));
+  }
+
+  [[nodiscard]] Vector<T> only(Vector<T> value, Vector<T> filler = Vector<T>{}) const {
+    static constexpr Real<T> kOrdinals[]{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load(kOrdinals) < static_cast<Real<T>>(static_cast<int>(count)) ? value : filler;
+  }
 };
 
 template <class T>
@@ -46,16 +64,16 @@ T sum_all(Vector<T> (&sums)[kUnroll]) {
 }
 
 // The sum of term(at) over n elements, read as `Streams` parts at once. Prefetchers follow each
-// part, so several keep more requests to DRAM in flight.
-template <class T, std::size_t Streams = 1>
-[[gnu::always_inline]] inline T sum_over(std::size_t n, auto term) {
+// part, so several keep more requests to DRAM in flight. The term of zeros must be zero.
+template <class T, std::size_t Streams>
+[[gnu::always_inline]] inline Real<T> sum_over(std::size_t n, auto term) {
   constexpr std::size_t kEach = kUnroll / Streams;
-  constexpr std::size_t kStep = kEach * kLanes<T>;
+  constexpr std::size_t kStride = kEach * kLanes<T>;
   // Parts that are a large power of two apart evict each other from L1.
-  const std::size_t skew = Streams > 1 && n >= (1 << 20) ? 4352 / sizeof(T) : 0;
-  const std::size_t part = ((n / Streams) - skew) / kStep * kStep;
+  const std::size_t skew = n >= (1 << 20) ? 4352 / sizeof(T) : 0;
+  const std::size_t part = ((n / Streams) - skew) / kStride * kStride;
   Vector<T> sums[kUnroll]{};
-  for (std::size_t i = 0; i < part; i += kStep) {
+  for (std::size_t i = 0; i < part; i += kStride) {
 #pragma GCC unroll 8
     for (std::size_t u = 0; u < kUnroll; ++u) {
       sums[u] += term(Whole<T>{i + (u / kEach * part) + (u % kEach * kLanes<T>)});
@@ -63,32 +81,31 @@ template <class T, std::size_t Streams = 1>
   }
   std::size_t i = Streams * part;
   for (; i + kLanes<T> <= n; i += kLanes<T>) sums[0] += term(Whole<T>{i});
-  if (i < n) {
-    // The terms of the lanes past the end need not be zero.
-    T lanes[kLanes<T>];
-    store(lanes, term(Partial<T>{i, n - i}));
-    sums[1] += load_first(lanes, n - i);
-  }
-  return sum_all<T>(sums);
+  if (i < n) sums[1] += term(Partial<T>{i, n - i});
+  return sum_all<Real<T>>(sums);
 }
 
-// out = value(at) over n elements. If `past_caches`, the kernel must end with finish_streaming().
+// The loops below take four vectors at a step, which are whole lines wherever stores can stream.
 template <class T>
-[[gnu::always_inline]] inline void write_over(T* out, std::size_t n, bool past_caches, auto value) {
-  std::size_t i = 0;
-  const auto put = [&](auto at) { at.put(out, value(at)); };
-  if (past_caches) {
-    i = least(n, -reinterpret_cast<std::uintptr_t>(out) % sizeof(Vector<T>) / sizeof(T));
-    if (i > 0) put(Partial<T>{0, i});
-#pragma GCC unroll 4
-    for (const std::size_t end = n - ((n - i) % kLanes<T>); i < end; i += kLanes<T>) {
-      store_streaming(out + i, value(Whole<T>{i}));
-    }
-  } else {
-#pragma GCC unroll 4
-    for (const std::size_t end = n - (n % kLanes<T>); i < end; i += kLanes<T>) put(Whole<T>{i});
-  }
-  if (i < n) put(Partial<T>{i, n - i});
+inline constexpr std::size_t kStep = 4 * kLanes<T>;
+
+template <class T>
+[[gnu::always_inline]] inline void take_step(std::size_t i, auto action) {
+  action(Whole<T>{i}, Whole<T>{i + kLanes<T>}, Whole<T>{i + (2 * kLanes<T>)},
+         Whole<T>{i + (3 * kLanes<T>)});
+}
+
+// Calls gather(at...) over the elements from `i` to `n`.
+template <class T>
+[[gnu::always_inline]] inline void gather_over(std::size_t i, std::size_t n, auto gather) {
+  for (; i + kStep<T> <= n; i += kStep<T>) take_step<T>(i, gather);
+  for (; i < n; i += kLanes<T>) gather(Partial<T>{i, least(kLanes<T>, n - i)});
+}
+
+// Into L2, whose queue to DRAM is longer than L1's.
+template <class T>
+void prefetch(const T* from, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += kLineElements<T>) __builtin_prefetch(from + i, 0, 2);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "backends/cpu/kernels/kernel_set.h"
 #include "backends/cpu/kernels/loops.h"
 
 namespace rafter::cpu {
@@ -11,8 +10,9 @@ inline constexpr int kChains = kFused ? kRegisters * 3 / 4 : kRegisters - 2;
 inline constexpr int kStepsPerRound = 16384;
 
 template <class T>
-inline constexpr double kPeakOperationsPerRound =
-    (kFused ? 2.0 : 1.0) * kChains * kStepsPerRound * kLanes<T>;
+double peak_operations_per_round() {
+  return (kFused ? 2.0 : 1.0) * kChains * kStepsPerRound * kLanes<T>;
+}
 
 // Each operation, whether it adds the ulp or multiplies by one plus the ulp, raises a value near 1
 // by exactly one ulp, and a fused one does both. So the results count the operations that ran.
@@ -73,13 +73,13 @@ double read_probe(const StreamArguments& slab) {
   return sum_all<float>(sums);
 }
 
-// out[i] = value(i), where n is a multiple of the step.
+// out[i] = value(i), where n is a multiple of the stride.
 template <bool Streaming, class T>
 [[gnu::always_inline]] inline void map_vectors(T* out, std::size_t n, auto value) {
-  constexpr std::size_t kStep = kUnroll * kLanes<T>;
-  for (std::size_t i = 0; i < n; i += kStep) {
+  constexpr std::size_t kStride = kUnroll * kLanes<T>;
+  for (std::size_t i = 0; i < n; i += kStride) {
 #pragma GCC unroll 8
-    for (std::size_t u = 0; u < kStep; u += kLanes<T>) {
+    for (std::size_t u = 0; u < kStride; u += kLanes<T>) {
       (Streaming ? store_streaming<T> : store<T>)(out + i + u, value(i + u));
     }
   }
@@ -116,16 +116,6 @@ inline double update_probe(const StreamArguments& slab) {
   return write_passes<false>(
       slab, [x = slab.out, s = splat(slab.s)](std::size_t i) { return load(x + i) + s; });
 }
-
-inline constexpr StreamProbe kStreamProbes[]{
-    {"probe_read", "one stream", false, read_probe<1>},
-    {"probe_read", "four streams", true, read_probe<4>},
-    {"probe_copy", "cached stores", false, copy_probe<false>},
-    {"probe_copy", "streaming stores", true, copy_probe<true>},
-    {"probe_triad", "cached stores", false, triad_probe<false>},
-    {"probe_triad", "streaming stores", true, triad_probe<true>},
-    {"probe_update", "cached stores", false, update_probe},
-};
 
 }  // namespace
 }  // namespace rafter::cpu

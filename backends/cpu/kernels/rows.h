@@ -1,34 +1,12 @@
 #pragma once
 
-// Operations on the rows of a matrix. Those that pass over a row several times find it in a cache
-// after the first, and meanwhile fetch the next, so that DRAM is not left idle.
+// Operations on the rows of a matrix. Those that need a statistic of the row gather it from one
+// row while they write the one before, so that DRAM is read and written at an even pace.
 
-#include <numbers>
-#include <type_traits>
-
-#include "backends/cpu/kernels/kernel_set.h"
-#include "backends/cpu/kernels/loops.h"
+#include "backends/cpu/kernels/output.h"
 
 namespace rafter::cpu {
 namespace {
-
-template <class T>
-struct Row {
-  std::size_t index;
-  const T* x;
-  const T* next;  // Or this one again, at the end.
-  T* out;
-};
-
-template <class T>
-[[gnu::always_inline]] inline T for_each_row(const Part<T>& p, auto action) {
-  for (std::size_t i = p.first; i < p.first + p.count; ++i) {
-    const T* x = p.x + (i * p.columns);
-    action(Row<T>{i, x, i + 1 < p.rows ? x + p.columns : x, p.out + (i * p.columns)});
-  }
-  if (p.past_caches) finish_streaming();
-  return 0;
-}
 
 // Rows at once share each load of the vector, and are that many streams from DRAM.
 template <class T, std::size_t Rows>
@@ -46,11 +24,12 @@ void multiply_rows(const T* a, const T* x, std::size_t n, T* y) {
   }
   for (; i < n; i += kLanes<T>) add(Partial<T>{i, least(kLanes<T>, n - i)}, sums[0]);
 #pragma GCC unroll 4
-  for (std::size_t r = 0; r < Rows; ++r) y[r] = sum_lanes<T>(sums[0][r] + sums[1][r]);
+  for (std::size_t r = 0; r < Rows; ++r)
+    store_one(y + r, sum_lanes<Real<T>>(sums[0][r] + sums[1][r]));
 }
 
 template <class T>
-T gemv(const Part<T>& p) {
+Real<T> gemv(const Part<T>& p) {
   std::size_t i = p.first;
   for (; i + 4 <= p.first + p.count; i += 4)
     multiply_rows<T, 4>(p.x + (i * p.columns), p.y, p.columns, p.out + i);
@@ -59,69 +38,123 @@ T gemv(const Part<T>& p) {
   return 0;
 }
 
-// e^x for x <= 0, to 3 ulp: 2^k times a Taylor series in what is left, which is under ln 2 / 2.
-template <class T>
-[[gnu::always_inline]] inline Vector<T> exp_negative(Vector<T> x) {
-  constexpr bool kSingle = sizeof(T) == 4;
-  using Bits = Vector<std::conditional_t<kSingle, std::uint32_t, std::uint64_t>>;
-  constexpr T kLowest = kSingle ? -87 : -708;
-  // Adding this leaves the nearest integer in the low bits.
-  constexpr T kRounder = kSingle ? T(0x1.8p23) : T(0x1.8p52);
-  // ln 2 in two parts, the first so short that k times it is exact.
-  constexpr T kLn2High = T(355) / 512;
-  constexpr auto kLn2Low = static_cast<T>(std::numbers::ln2_v<long double> - kLn2High);
-  constexpr int kDegree = kSingle ? 6 : 13;
+// How far ahead of its loads a row is fetched. The hardware's prefetchers stop at each 4 kB.
+inline constexpr std::size_t kAheadBytes = 2048;
 
-  x = x < kLowest ? splat(kLowest) : x;
-  const Vector<T> rounded = (x * std::numbers::log2e_v<T>)+kRounder;
-  const Vector<T> k = rounded - kRounder;
-  const Vector<T> r = x - (k * kLn2High) - (k * kLn2Low);
-  double coefficient = 1;
-#pragma GCC unroll 16
-  for (int n = 2; n <= kDegree; ++n) coefficient /= n;
-  Vector<T> series = splat(static_cast<T>(coefficient));
-#pragma GCC unroll 16
-  for (int n = kDegree; n > 0; --n) {
-    coefficient *= n;
-    series = (series * r) + static_cast<T>(coefficient);
+template <class T>
+void fetch_ahead(const T* row, Whole<T> first, auto... /*rest*/) {
+  prefetch(row + first.i + (kAheadBytes / sizeof(T)), kStep<T>);
+}
+template <class T>
+void fetch_ahead(const T* /*row*/, Partial<T> /*at*/) {}
+
+// Calls action(output, x, written, gathered) for each row x and once more. It is to write
+// `written` elements of the row before x, and to gather `gathered` of x: each is all or none.
+template <class T>
+[[gnu::always_inline]] inline Real<T> overlap_rows(const Part<T>& p, auto action) {
+  const std::size_t n = p.columns;
+  Output<T> output(p.out + (p.first * n), p.past_caches);
+  for (std::size_t i = 0; i <= p.count; ++i) {
+    action(output, p.x + ((p.first + i) * n), i > 0 ? n : 0, i < p.count ? n : 0);
   }
-  return __builtin_bit_cast(Vector<T>,
-                            __builtin_bit_cast(Bits, series) +
-                                (__builtin_bit_cast(Bits, rounded) << (kSingle ? 23 : 52)));
+  return 0;
 }
 
+inline constexpr auto kLarger = [](auto a, auto b) { return a > b ? a : b; };
+
+// The series has the least relative error in 2^f for f within 1/2 of 0: under 2 units of roundoff.
 template <class T>
-T largest(const T* x, std::size_t n) {
-  constexpr std::size_t kMaxima = 4;
-  const auto larger = [](auto a, auto b) { return a > b ? a : b; };
-  Vector<T> chains[kMaxima]{splat(x[0]), splat(x[0]), splat(x[0]), splat(x[0])};
-  std::size_t i = 0;
-  for (; i + (kMaxima * kLanes<T>) <= n; i += kMaxima * kLanes<T>) {
+struct Format {
+  using Bits = std::uint32_t;
+  static constexpr int kFractionBits = 23;
+  static constexpr float kBias = 127;
+  static constexpr float kSeries[]{1.32779389e-3F, 9.67575764e-3F, 5.55070960e-2F,
+                                   2.40221143e-1F, 6.93146968e-1F, 1.00000007F};
+};
+template <>
+struct Format<double> {
+  using Bits = std::uint64_t;
+  static constexpr int kFractionBits = 52;
+  static constexpr double kBias = 1023;
+  static constexpr double kSeries[]{7.037757413068679e-9,
+                                    1.0208609370917465e-7,
+                                    1.3215660148485666e-6,
+                                    1.525265771529905e-5,
+                                    1.5403529966153483e-4,
+                                    1.3333558229311983e-3,
+                                    9.618129108031122e-3,
+                                    5.550410866445364e-2,
+                                    2.4022650695908773e-1,
+                                    6.931471805599498e-1,
+                                    1.0};
+};
+
+// Replaces each x <= 0 by e^x, or by 0 where that is not a normal number. It is 2^k 2^f, with k
+// whole. The vectors' chains of operations are interleaved, as one alone is longer than some cores
+// can look past.
+template <class T, std::size_t Count>
+[[gnu::always_inline]] inline void exponentiate(Vector<T> (&x)[Count]) {
+  using Bits = Lanes<typename Format<T>::Bits, kLanes<T>>;
+  constexpr T kBias = Format<T>::kBias;
+  // Adding this leaves the biased exponent of 2^k in the low bits.
+  constexpr T kRounder = T(3ULL << (Format<T>::kFractionBits - 1)) + kBias;
+  constexpr T kLog2E = T(1.4426950408889634);
+  constexpr auto& kSeries = Format<T>::kSeries;
+
+  Vector<T> rounded[Count];
+  Vector<T> series[Count];
 #pragma GCC unroll 4
-    for (std::size_t u = 0; u < kMaxima; ++u)
-      chains[u] = larger(chains[u], load(x + i + (u * kLanes<T>)));
+  for (std::size_t u = 0; u < Count; ++u) {
+    const Vector<T> exponent = kLarger(splat(-kBias), x[u] * kLog2E);
+    rounded[u] = exponent + kRounder;
+    x[u] = exponent - (rounded[u] - kRounder);
+    series[u] = splat(kSeries[0]);
   }
-  T lanes[kLanes<T>];
-  store(lanes, larger(larger(chains[0], chains[1]), larger(chains[2], chains[3])));
-  T top = x[0];
-  for (const T lane : lanes) top = larger(top, lane);
-  for (; i < n; ++i) top = larger(top, x[i]);
-  return top;
+#pragma GCC unroll 16
+  for (std::size_t term = 1; term < sizeof kSeries / sizeof(T); ++term) {
+#pragma GCC unroll 4
+    for (std::size_t u = 0; u < Count; ++u) series[u] = (series[u] * x[u]) + kSeries[term];
+  }
+#pragma GCC unroll 4
+  for (std::size_t u = 0; u < Count; ++u) {
+    x[u] = series[u] * __builtin_bit_cast(Vector<T>, __builtin_bit_cast(Bits, rounded[u])
+                                                         << Format<T>::kFractionBits);
+  }
 }
 
+// Three rows are in hand: one's maximum is found, the powers of the one before are summed and kept,
+// and those of the one before that are scaled and written.
 template <class T>
-T softmax(const Part<T>& p) {
-  return for_each_row(
-      p, [n = p.columns, powers = p.scratch, past_caches = p.past_caches](Row<T> row) {
-        const T total = sum_over<T>(n, [=, top = splat(largest(row.x, n))](auto at) {
-          at.template prefetch<1>(row.next, n, 0);
-          const Vector<T> power = exp_negative<T>(at(row.x) - top);
-          at.put(powers, power);
-          return power;
+Real<T> softmax(const Part<T>& p) {
+  using R = Real<T>;
+  if (p.count == 0) return 0;
+  const std::size_t n = p.columns;
+  const T* const last = p.x + ((p.first + p.count - 1) * n);
+  R* const powers = static_cast<R*>(p.scratch);
+  const Vector<T> lowest = splat<R>(-__builtin_inff());
+  const auto raise = [=](Vector<T>& tops, const T* row, auto... at) {
+    fetch_ahead(row, at...);
+    ((tops = kLarger(tops, at.only(at(row), lowest))), ...);
+  };
+  Vector<T> tops = lowest;
+  gather_over<T>(0, n, [&](auto... at) { raise(tops, p.x + (p.first * n), at...); });
+  Vector<T> factor{};
+  return overlap_rows(p, [&](auto& output, const T* x, std::size_t written, std::size_t gathered) {
+    const Vector<T> top = splat(fold_lanes<R>(tops, kLarger));
+    const T* const next = x < last ? x + n : x;
+    Vector<T> total{};
+    tops = lowest;
+    output.append(
+        written, [=](auto at) { return at(powers) * factor; }, gathered,
+        [&](auto... at) {
+          raise(tops, next, at...);
+          Vector<T> terms[]{at.only(at(x) - top, lowest)...};
+          exponentiate<R>(terms);
+          std::size_t u = 0;
+          ((at.put(powers, terms[u]), total += terms[u++]), ...);
         });
-        write_over(row.out, n, past_caches,
-                   [=, factor = splat(1 / total)](auto at) { return at(powers) * factor; });
-      });
+    factor = splat(1 / sum_lanes<R>(total));
+  });
 }
 
 template <class T>
@@ -130,61 +163,84 @@ Vector<T> inverse_root(T mean_square) {
 }
 
 template <class T>
-T rms_norm(const Part<T>& p) {
-  return for_each_row(p, [&p, n = p.columns, gain = p.y](Row<T> row) {
-    const T squares = sum_over<T>(n, [=](auto at) {
-      at.template prefetch<2>(row.next, n, 0);
-      return at(row.x) * at(row.x);
-    });
-    const Vector<T> factor = inverse_root((squares / static_cast<T>(n)) + p.s);
-    write_over(row.out, n, p.past_caches, [=](auto at) {
-      at.template prefetch<2>(row.next, n, 1);
-      return at(row.x) * factor * at(gain);
-    });
+Real<T> rms_norm(const Part<T>& p) {
+  using R = Real<T>;
+  const std::size_t n = p.columns;
+  Vector<T> factor{};
+  return overlap_rows(p, [&](auto& output, const T* x, std::size_t written, std::size_t gathered) {
+    Vector<T> squares{};
+    output.append(
+        written,
+        [=, row = x - written, gain = p.y](auto at) { return at(row) * factor * at(gain); },
+        gathered,
+        [&](auto... at) {
+          fetch_ahead(x, at...);
+          squares += ((at(x) * at(x)) + ...);
+        });
+    factor = inverse_root((sum_lanes<R>(squares) / static_cast<R>(n)) + p.s);
   });
 }
 
+// One pass gives the mean and the variance, from the differences from the row's first element. If
+// that lies far out, the variance is what is left of a cancellation, and the pass is made again
+// from the mean.
 template <class T>
-T layer_norm(const Part<T>& p) {
-  return for_each_row(p, [&p, n = p.columns, gain = p.y, bias = p.z](Row<T> row) {
-    const Vector<T> mean = splat(sum_over<T>(n,
-                                             [=](auto at) {
-                                               at.template prefetch<3>(row.next, n, 0);
-                                               return at(row.x);
-                                             }) /
-                                 static_cast<T>(n));
-    const T squares = sum_over<T>(n, [=](auto at) {
-      at.template prefetch<3>(row.next, n, 1);
-      return (at(row.x) - mean) * (at(row.x) - mean);
-    });
-    const Vector<T> factor = inverse_root((squares / static_cast<T>(n)) + p.s);
-    write_over(row.out, n, p.past_caches, [=](auto at) {
-      at.template prefetch<3>(row.next, n, 2);
-      return ((at(row.x) - mean) * factor * at(gain)) + at(bias);
-    });
-  });
-}
-
-template <class T>
-T stencil(const Part<T>& p) {
-  return for_each_row(p, [&p, n = p.columns, centre = p.s, side = p.t](Row<T> row) {
-    // The scratch row stays zero, and stands for those beyond the edges.
-    const T* above = row.index > 0 ? row.x - n : p.scratch;
-    const T* below = row.index + 1 < p.rows ? row.x + n : p.scratch;
-    const auto edge = [&](std::size_t j) {
-      row.out[j] = (centre * row.x[j]) + (side * (above[j] + below[j] + (j > 0 ? row.x[j - 1] : 0) +
-                                                  (j + 1 < n ? row.x[j + 1] : 0)));
+Real<T> layer_norm(const Part<T>& p) {
+  using R = Real<T>;
+  constexpr R kMostCancelled = 8;
+  const std::size_t n = p.columns;
+  R mean = 0;
+  Vector<T> factor{};
+  return overlap_rows(p, [&](auto& output, const T* x, std::size_t written, std::size_t gathered) {
+    const auto normalise = [=, row = x - written, centre = splat(mean), gain = p.y,
+                            bias = p.z](auto at) {
+      return ((at(row) - centre) * factor * at(gain)) + at(bias);
     };
-    edge(0);
-    if (n > 2) {
-      write_over(row.out + 1, n - 2, p.past_caches, [=, x = row.x](auto at) {
-        at.template prefetch<1>(below + (2048 / sizeof(T)), n, 0);
-        return (centre * at(x + 1)) +
-               (side * ((at(above + 1) + at(below + 1)) + (at(x) + at(x + 2))));
-      });
-    }
-    edge(n - 1);
+    Vector<T> sum{};
+    Vector<T> squares{};
+    const auto gather = [&](auto... at) {
+      fetch_ahead(x, at...);
+      [&](auto... difference) {
+        sum += (difference + ...);
+        squares += ((difference * difference) + ...);
+      }(at.only(at(x) - mean)...);
+    };
+    // Says whether the variance can be trusted.
+    const auto settle = [&] {
+      const R shift = sum_lanes<R>(sum) / static_cast<R>(n);
+      const R variance = (sum_lanes<R>(squares) / static_cast<R>(n)) - (shift * shift);
+      mean += shift;
+      factor = inverse_root(kLarger(R{0}, variance) + p.s);
+      sum = squares = Vector<T>{};
+      return shift * shift <= kMostCancelled * variance;
+    };
+    if (gathered > 0) mean = load_one(x);
+    output.append(written, normalise, gathered, gather);
+    if (settle()) return;
+    gather_over<T>(0, n, gather);
+    settle();
   });
+}
+
+template <class T>
+Real<T> stencil(const Part<T>& p) {
+  const std::size_t n = p.columns;
+  // The scratch row stays zero, and stands for those beyond the edges.
+  const T* const zeros = static_cast<const T*>(p.scratch);
+  Output<T, true> output(p.out + (p.first * n), p.past_caches);
+  for (std::size_t i = p.first; i < p.first + p.count; ++i) {
+    const T* x = p.x + (i * n);
+    const T* above = i > 0 ? x - n : zeros;
+    const T* below = i + 1 < p.rows ? x + n : zeros;
+    output.append(
+        n,
+        [=, centre = p.s, side = p.t](auto at) {
+          return (centre * at(x)) +
+                 (side * ((at(above) + at(below)) + (at.left(x) + at.right(x, n))));
+        },
+        n, [=](auto... at) { fetch_ahead(below, at...); });
+  }
+  return 0;
 }
 
 }  // namespace

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+
+namespace rafter::cpu {
+
+double time_ns(const auto& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - start;
+  return static_cast<double>(std::max<std::int64_t>(elapsed.count(), 1));
+}
+
+}  // namespace rafter::cpu
