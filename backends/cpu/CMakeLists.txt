@@ -41,7 +41,8 @@ endif()
 # exactly the vectors that its source asks for, and scalar none.
 function(add_kernel_set isa symbol vector_bytes)
   set(options -O3 ${baseline} -mtune=generic -ffp-contract=fast -fno-tree-vectorize
-              -fno-tree-slp-vectorize -fno-math-errno -falign-loops=64 -fno-stack-protector -fno-sanitize=all ${ARGN})
+              -fno-tree-slp-vectorize -fno-math-errno -falign-loops=64 -fno-exceptions
+              -fno-stack-protector -fno-sanitize=all ${ARGN})
   list(JOIN options " " text)
   add_library(cpu_${isa} OBJECT kernels/kernel_set.cpp)
   target_compile_options(cpu_${isa} PRIVATE ${options})
