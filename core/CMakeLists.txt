@@ -11,11 +11,15 @@ add_library(rafter_core STATIC
   analysis/occupancy.cpp
   analysis/phases.cpp
   analysis/roofline.cpp
+  analysis/scaling.cpp
   analysis/stretches.cpp
   analysis/summary.cpp
+  analysis/sweeps.cpp
   analysis/timeline_advice.cpp
   chart/axis.cpp
+  chart/curve_chart.cpp
   chart/draw_list.cpp
+  chart/frame.cpp
   chart/labels.cpp
   chart/roof_choice.cpp
   chart/roofline_chart.cpp
@@ -46,8 +50,10 @@ add_library(rafter_core STATIC
   measure/sampler.cpp
   measure/session.cpp
   measure/statistics.cpp
+  measure/user_call.cpp
   measure/verification.cpp
   measure/workload.cpp
+  model/expression.cpp
   model/kernel_name.cpp
   model/quantity.cpp
   model/report.cpp
@@ -63,13 +69,16 @@ add_library(rafter_core STATIC
   run/worker/child.cpp
   run/worker/device_lock.cpp
   run/worker/entry_counting.cpp
+  run/worker/entry_plan.cpp
   run/worker/execution.cpp
+  run/worker/forecast.cpp
   run/worker/plan.cpp
   run/worker/plugin_library.cpp
   run/worker/program_process.cpp
   run/worker/program_profile.cpp
   run/worker/recording_folder.cpp
   run/worker/roof_cache.cpp
+  run/worker/seat.cpp
   run/worker/supervisor.cpp
   tables/details.cpp
   tables/kernel_details.cpp
@@ -77,9 +86,11 @@ add_library(rafter_core STATIC
   tables/program_tables.cpp
   tables/report_tables.cpp
   tables/table.cpp
+  targets/arguments.cpp
   targets/deeper.cpp
   targets/parameters.cpp
-  targets/request.cpp)
+  targets/request.cpp
+  targets/user_code.cpp)
 # Most of the time to compile or lint a file goes on library headers, so each folder is one unit.
 set_target_properties(rafter_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 get_target_property(sources rafter_core SOURCES)

@@ -44,8 +44,10 @@ add_suite(unit_test
   unit/report_test.cpp
   unit/resource_limits_test.cpp
   unit/sampler_test.cpp
+  unit/sweep_test.cpp
   unit/target_test.cpp
-  unit/timeline_test.cpp)
+  unit/timeline_test.cpp
+  unit/user_code_test.cpp)
 target_link_libraries(unit_test PRIVATE SQLiteCpp SQLite::SQLite3)
 
 add_suite(conformance_test conformance/conformance_test.cpp)

@@ -8,9 +8,9 @@ add_library(rafter_ui STATIC
   main_window.cpp
   output_view.cpp
   parameter_editor.cpp
+  plane_view.cpp
   report_table.cpp
   results_page.cpp
-  roofline_view.cpp
   runner.cpp
   table_model.cpp
   target_panel.cpp

@@ -24,7 +24,7 @@ ParameterEditor line_editor(const ParameterSpec& spec, const Value& value, const
   auto* line = new QLineEdit(text(value.value_or("")));
   line->setPlaceholderText(text(spec.required() ? spec.placeholder : spec.fallback));
   line->setMaxLength(std::numeric_limits<int>::max());
-  if (spec.positional() && spec.required()) {
+  if (spec.type == ValueType::path || (spec.positional() && spec.required())) {
     QAction* browse = line->addAction(line->style()->standardIcon(QStyle::SP_DirOpenIcon),
                                       QLineEdit::TrailingPosition);
     browse->setToolTip(QObject::tr("Choose a file"));
@@ -116,10 +116,10 @@ ParameterEditor make_editor(const ParameterSpec& spec, const Target& start, cons
   const Value value =
       start.values.contains(spec.id) ? Value(start.values.at(spec.id)) : std::nullopt;
   ParameterEditor editor = [&] {
-    if (spec.type == ValueType::text || spec.positional()) return line_editor(spec, value, edited);
     if (spec.type == ValueType::flag) return flag_editor(value, edited);
-    return (spec.type == ValueType::choice ? choice_editor : choices_editor)(spec, value, machine,
-                                                                             edited);
+    if (spec.type == ValueType::choice) return choice_editor(spec, value, machine, edited);
+    if (spec.type == ValueType::choices) return choices_editor(spec, value, machine, edited);
+    return line_editor(spec, value, edited);
   }();
   editor.widget->setObjectName(text(spec.flag));
   editor.widget->setToolTip(tooltip(spec.help));

@@ -14,11 +14,17 @@ namespace {
 
 constexpr int kRooflineTab = 0;
 constexpr int kTimelineTab = 1;
+constexpr int kScalingTab = 2;
+constexpr int kSizesTab = 3;
 
 }  // namespace
 
 ResultsPage::ResultsPage(Document& document)
-    : document_(&document), title_(plain_label()), roofline_(new RooflineChartView(document)) {
+    : document_(&document),
+      title_(plain_label()),
+      roofline_(new RooflineChartView(document)),
+      threads_(new CurveChartView(document, "scaling", tr("Scaling chart"), thread_curves)),
+      sizes_(new CurveChartView(document, "sizes", tr("Size chart"), size_curves)) {
   embolden(*title_);
   title_->setWordWrap(false);
   title_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -32,8 +38,12 @@ ResultsPage::ResultsPage(Document& document)
   chart_tabs_->setUsesScrollButtons(false);
   chart_tabs_->addTab(tr("Roofline"));
   chart_tabs_->addTab(tr("Timeline"));
+  chart_tabs_->addTab(tr("Scaling"));
+  chart_tabs_->addTab(tr("Sizes"));
   charts_->addWidget(roofline_);
   charts_->addWidget(new TimelineChartView(document));
+  charts_->addWidget(threads_);
+  charts_->addWidget(sizes_);
   add_tables();
 
   auto* bar = new QHBoxLayout;
@@ -84,7 +94,7 @@ void ResultsPage::show_output() {
 void ResultsPage::start_afresh() {
   roofs_->clear();
   roofs_->addItem(tr("The roofs that matter"));
-  has_entries_ = has_timeline_ = false;
+  has_entries_ = has_timeline_ = has_scaling_ = false;
   chart_tabs_->setCurrentIndex(kRooflineTab);
   tabs_->setTabVisible(tabs_->indexOf(output_), false);
   tabs_->setCurrentWidget(tables_.back());
@@ -98,7 +108,13 @@ void ResultsPage::refresh() {
     roofs_->addItem(
         tr("All of %1").arg(text(format_resources(resources_[i].device, resources_[i].threads))));
   }
-  chart_tabs_->setVisible(static_cast<bool>(report.timeline));
+  const bool scaling = threads_->has_curves();
+  const bool sweeps = sizes_->has_curves();
+  chart_tabs_->setTabVisible(kTimelineTab, static_cast<bool>(report.timeline));
+  chart_tabs_->setTabVisible(kScalingTab, scaling);
+  chart_tabs_->setTabVisible(kSizesTab, sweeps);
+  chart_tabs_->setVisible(report.timeline || scaling || sweeps);
+  if (scaling && !std::exchange(has_scaling_, true)) chart_tabs_->setCurrentIndex(kScalingTab);
   // With nothing counted, the roofline has no kernels to show.
   if (report.timeline && !std::exchange(has_timeline_, true) &&
       !(report.summary && report.summary->counted_share > 0.0)) {

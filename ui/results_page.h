@@ -9,8 +9,8 @@
 
 #include "ui/document.h"
 #include "ui/output_view.h"
+#include "ui/plane_view.h"
 #include "ui/report_table.h"
-#include "ui/roofline_view.h"
 
 namespace rafter::ui {
 
@@ -36,11 +36,12 @@ class ResultsPage : public QWidget {
   QStackedWidget* charts_ = new QStackedWidget;
   QComboBox* roofs_ = new QComboBox;
   RooflineChartView* roofline_;
+  CurveChartView *threads_, *sizes_;
   QTabWidget* tabs_ = new QTabWidget;
   std::vector<ReportTable*> tables_;  // Of the first tabs: the entries first, and the roofs last.
   OutputView* output_ = new OutputView;
   std::vector<Resources> resources_;
-  bool has_entries_ = false, has_timeline_ = false;
+  bool has_entries_ = false, has_timeline_ = false, has_scaling_ = false;
 };
 
 }  // namespace rafter::ui

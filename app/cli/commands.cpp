@@ -40,7 +40,7 @@ void require_output(const Output& output) {
 void present(const Report& report, const Output& output, bool all_roofs) {
   // Counters that the user asked for are shown without asking again.
   const auto was_asked_for = [](const Entry& entry) {
-    return (entry.launch && !entry.launches) || active_lanes(entry) ||
+    return (entry.bytes.dram && !entry.launches) || active_lanes(entry) ||
            std::ranges::any_of(entry.metrics,
                                [](const auto& metric) { return metric.second.requested; });
   };

@@ -85,8 +85,16 @@ void add_parameter(CLI::App& command, const ParameterSpec& spec, Target& target)
   std::string help = spec.help;
   if (!spec.choices.empty()) help += fmt::format(": {}", fmt::join(spec.choices, ", "));
   help += spec.required() ? " (required)" : fmt::format(" (default: {})", spec.fallback);
-  command.add_option_function<std::string>("--" + spec.flag, set, help)
-      ->type_name(spec.placeholder);
+  const std::string flags =
+      (spec.letter == 0 ? "--" : fmt::format("-{},--", spec.letter)) + spec.flag;
+  CLI::Option* option =
+      spec.type == ValueType::repeated
+          ? command
+                .add_option_function<std::vector<std::string>>(
+                    flags, [set](const auto& values) { set(shell_line(values)); }, help)
+                ->allow_extra_args(false)
+          : command.add_option_function<std::string>(flags, set, help);
+  option->type_name(spec.placeholder);
 }
 
 void add_target(CLI::App& parent, const TargetSpec& spec, Invocation& invocation) {

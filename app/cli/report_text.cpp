@@ -6,6 +6,7 @@
 
 #include "app/cli/terminal.h"
 #include "core/analysis/roofline.h"
+#include "core/analysis/scaling.h"
 #include "core/model/units.h"
 #include "core/tables/details.h"
 #include "core/tables/program_tables.h"
@@ -44,6 +45,10 @@ std::string remarks(const Report& report) {
     if (entry.status != Status::ok && entry.backend == report.reference)
       line += " It is the reference, so its rivals have no speed-up.";
     if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+  }
+  for (const Scaling& scaling : find_scalings(report.entries)) {
+    lines.push_back(fmt::format("{}: {}", entry_title(report.entries[scaling.steps[0].entry]),
+                                explain(scaling, report.entries)));
   }
   std::string text;
   for (const std::string& line : lines) text += printable(line) + "\n";
@@ -116,7 +121,10 @@ std::string report_text(const Report& report, const Layout& layout) {
   std::string text;
   if (layout.all_roofs || report.entries.empty()) text += roofs_text(report.roofs);
   if (!report.entries.empty()) {
-    text += render(entry_table(report, std::nullopt)) + "\n" + remarks(report);
+    text += render(entry_table(report, std::nullopt)) + "\n";
+    if (const auto crossovers = find_crossovers(report.entries); !crossovers.empty())
+      text += render(crossover_table(report.entries, crossovers)) + "\n";
+    text += remarks(report);
   }
   return text + details_text(report, layout.details) + footer(report);
 }

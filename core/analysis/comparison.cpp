@@ -20,19 +20,19 @@ auto contestant(const Entry& entry) {
 
 }  // namespace
 
-std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen) {
+std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen,
+                              Timing timing) {
   std::map<decltype(contest(entries[0])), std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     // A program's kernels do different work, so they are no rivals.
     if (!entries[i].launches) groups[contest(entries[i])].push_back(i);
   }
 
-  const auto latency = [&](std::size_t i) { return entries[i].latency_ns.value_or(0); };
+  const auto latency = [&](std::size_t i) { return time_of(entries[i], timing).value_or(0); };
   std::vector<Standing> standings(entries.size());
   for (auto& [key, rivals] : groups) {
     if (rivals.size() < 2) continue;
-    std::erase_if(
-        rivals, [&](std::size_t i) { return entries[i].status != Status::ok || latency(i) <= 0; });
+    std::erase_if(rivals, [&](std::size_t i) { return latency(i) == 0; });
     if (rivals.empty()) continue;
     standings[std::ranges::min(rivals, {}, latency)].winner = true;
 

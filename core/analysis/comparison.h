@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/sweeps.h"
 #include "core/model/report.h"
 
 namespace rafter {
@@ -18,7 +19,8 @@ struct Standing {
 
 // One standing for each entry. In each group of rivals the reference is the entry with the backend
 // and threads of `entries[chosen]`, or with no choice the first that is right.
-std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen);
+std::vector<Standing> compare(std::span<const Entry> entries, std::optional<std::size_t> chosen,
+                              Timing timing = Timing::kernel);
 
 // Makes one of a report's backends its reference. Throws a usage Error with the nearest name.
 void choose_reference(Report& report, const std::string& backend);

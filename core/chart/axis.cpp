@@ -71,7 +71,7 @@ std::vector<Tick> log_ticks(Span span, int most_labels) {
   return ticks;
 }
 
-std::vector<TimeTick> time_ticks(Span span_ns, int most_labels) {
+std::vector<Tick> time_ticks(Span span_ns, int most_labels) {
   const double least = std::max(span_ns.length() / std::max(most_labels, 2), 1.0);
   const double decade = std::pow(10.0, std::floor(std::log10(least)));
   double step = 10 * decade;
@@ -79,7 +79,7 @@ std::vector<TimeTick> time_ticks(Span span_ns, int most_labels) {
   const double first = std::ceil(span_ns.low / step) * step;
   // Three digits could not tell them apart.
   const bool relative = span_ns.high > 100 * step;
-  std::vector<TimeTick> ticks;
+  std::vector<Tick> ticks;
   for (int i = 0; first + (i * step) <= span_ns.high; ++i) {
     const double at = first + (i * step);
     const int digits = std::max(0, 9 - static_cast<int>(std::log10(decade)));

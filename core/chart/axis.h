@@ -17,7 +17,7 @@ struct Span {
 };
 
 struct Tick {
-  double exponent;
+  double position;
   std::string label;  // Empty for a minor tick.
 };
 
@@ -26,10 +26,6 @@ std::vector<Tick> log_ticks(Span span, int most_labels);
 
 // Ticks at round times, with `position` in nanoseconds. Far from 0, all but the first are labelled
 // by their distance from it.
-struct TimeTick {
-  double position;
-  std::string label;
-};
-std::vector<TimeTick> time_ticks(Span span_ns, int most_labels);
+std::vector<Tick> time_ticks(Span span_ns, int most_labels);
 
 }  // namespace rafter

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <numbers>
 #include <tuple>
 
 #include "core/analysis/roofline.h"
@@ -101,7 +100,8 @@ Viewport fit(const std::vector<Ray>& rays, const std::vector<Dot>& dots) {
 
 class Layout {
  public:
-  Layout(const Report& report, const RooflineView& view, const Palette& palette, const Font& font)
+  Layout(const Report& report, const RooflineView& view, Bounds area, const Palette& palette,
+         const Font& font)
       : report_(&report),
         selection_(view.selection),
         palette_(&palette),
@@ -109,7 +109,7 @@ class Layout {
         resources_(resources_of(report)),
         dots_(find_dots(report, view)),
         rays_(find_rays(choose_roofs(report, view.only, view.selection))),
-        viewport_(view.viewport.value_or(fit(rays_, dots_))) {
+        frame_(area, view.viewport.value_or(fit(rays_, dots_)), palette, font) {
     for (const Entry& entry : report.entries) {
       if (entry.status == Status::ok && std::ranges::count(backends_, entry.backend) == 0) {
         backends_.push_back(entry.backend);
@@ -117,29 +117,22 @@ class Layout {
     }
   }
 
-  RooflineChart draw(Bounds area) {
-    const double line = font_->height;
-    list_.background = palette_->background;
-    list_.plot = {area.left + (2 * line) + font_->width("000.0M"), 0, area.right - line,
-                  area.bottom - (3 * line)};
-    list_.plot.top = draw_legend(area.top + line) + line;
-    if (list_.plot.width() > line && list_.plot.height() > line) {
-      draw_axes();
+  PlaneChart draw() {
+    draw_legend();
+    if (frame_.has_room()) {
+      frame_.draw_axes(log_ticks(frame_.viewport().x, frame_.most_x_labels()),
+                       "Arithmetic intensity (FLOP/byte)",
+                       log_ticks(frame_.viewport().y, frame_.most_y_labels()),
+                       "Performance (FLOP/s)");
       draw_paths();
       draw_roofs();
       draw_dots();
       draw_labels();
     }
-    return {std::move(list_), viewport_};
+    return frame_.finish();
   }
 
  private:
-  [[nodiscard]] Point pixel(Point at) const {
-    const Bounds& plot = list_.plot;
-    return {plot.left + ((at.x - viewport_.x.low) / viewport_.x.length() * plot.width()),
-            plot.bottom - ((at.y - viewport_.y.low) / viewport_.y.length() * plot.height())};
-  }
-
   [[nodiscard]] Rgb colour(const auto& part) const {
     const auto found = std::ranges::find_if(
         resources_, [&](const auto& own) { return same_resources(own, part); });
@@ -150,96 +143,29 @@ class Layout {
     return std::ranges::find(backends_, backend) - backends_.begin();
   }
 
-  // Colours say whose roofs apply, and shapes which backend ran. Returns the last row's middle.
-  double draw_legend(double y) {
-    constexpr double kSwatch = 18;
-    double x = list_.plot.left;
-    const auto add = [&](const std::string& text) {
-      const double width = font_->width(text);
-      if (x > list_.plot.left && x + kSwatch + width > list_.plot.right) {
-        x = list_.plot.left;
-        y += font_->height + 3;
-      }
-      const Point swatch{x + (kSwatch / 2) - 2, y};
-      list_.texts.push_back({text, {x + kSwatch + 2 + (width / 2), y}, palette_->text});
-      x += kSwatch + width + font_->height;
-      return swatch;
-    };
+  // Colours say whose roofs apply, and shapes which backend ran.
+  void draw_legend() {
     for (const Resources& own : resources_) {
       const auto mine = [&](const Ray& ray) { return same_resources(*ray.roof, own); };
       const auto plotted = [&](const Dot& dot) {
         return same_resources(report_->entries[dot.index], own);
       };
       if (std::ranges::none_of(rays_, mine) && std::ranges::none_of(dots_, plotted)) continue;
-      const Point at = add(format_resources(own.device, own.threads));
-      list_.lines.push_back({{at.x - 7, at.y}, {at.x + 7, at.y}, colour(own), 3});
+      const Point at = frame_.add_to_legend(format_resources(own.device, own.threads));
+      frame_.list().lines.push_back({{at.x - 7, at.y}, {at.x + 7, at.y}, colour(own), 3});
     }
     for (const std::string& backend : backends_) {
       if (std::ranges::any_of(dots_, [&](const Dot& dot) {
             return report_->entries[dot.index].backend == backend;
           })) {
-        list_.marks.push_back(
-            {add(backend), palette_->faint_text, shape(backend), kMarkRadius - 0.5});
+        frame_.list().marks.push_back({frame_.add_to_legend(backend), palette_->faint_text,
+                                       shape(backend), kMarkRadius - 0.5});
       }
     }
     if (std::ranges::any_of(dots_, &Dot::bandwidth_only)) {
-      list_.marks.push_back({add("no FLOPs: placed by bandwidth"), palette_->faint_text, kEdgeShape,
-                             kMarkRadius - 0.5});
+      frame_.list().marks.push_back({frame_.add_to_legend("no FLOPs: placed by bandwidth"),
+                                     palette_->faint_text, kEdgeShape, kMarkRadius - 0.5});
     }
-    return y;
-  }
-
-  void draw_axes() {
-    const Bounds& plot = list_.plot;
-    const double line = font_->height;
-    const auto grid = [&](const Tick& tick) {
-      return tick.label.empty() ? palette_->faint_grid : palette_->grid;
-    };
-    for (const Tick& tick : log_ticks(viewport_.x, static_cast<int>(plot.width() / (5 * line)))) {
-      const double x = std::floor(pixel({tick.exponent, 0}).x) + 0.5;
-      list_.lines.push_back({{x, plot.top}, {x, plot.bottom}, grid(tick)});
-      if (!tick.label.empty())
-        list_.texts.push_back({tick.label, {x, plot.bottom + (0.8 * line)}, palette_->faint_text});
-    }
-    for (const Tick& tick :
-         log_ticks(viewport_.y, static_cast<int>(plot.height() / (2.5 * line)))) {
-      const double y = std::floor(pixel({0, tick.exponent}).y) + 0.5;
-      list_.lines.push_back({{plot.left, y}, {plot.right, y}, grid(tick)});
-      const Point centre{plot.left - 6 - (font_->width(tick.label) / 2), y};
-      if (!tick.label.empty()) list_.texts.push_back({tick.label, centre, palette_->faint_text});
-    }
-    list_.lines.push_back({{plot.left, plot.top}, {plot.left, plot.bottom}, palette_->faint_text});
-    list_.lines.push_back(
-        {{plot.left, plot.bottom}, {plot.right, plot.bottom}, palette_->faint_text});
-    list_.texts.push_back({"Arithmetic intensity (FLOP/byte)",
-                           {plot.left + (plot.width() / 2), plot.bottom + (2.1 * line)},
-                           palette_->text});
-    list_.texts.push_back(
-        {"Performance (FLOP/s)",
-         {plot.left - line - font_->width("000.0M"), plot.top + (plot.height() / 2)},
-         palette_->text,
-         -std::numbers::pi / 2});
-  }
-
-  // The part of a straight line that is in view, if any.
-  [[nodiscard]] std::optional<Line> clip(Point from, Point to) const {
-    Span kept{0, 1};
-    for (const auto& [start, end, span] :
-         {std::tuple(from.x, to.x, viewport_.x), {from.y, to.y, viewport_.y}}) {
-      if (start == end) {
-        if (start < span.low || start > span.high) return std::nullopt;
-        continue;
-      }
-      const double enter = (span.low - start) / (end - start);
-      const double leave = (span.high - start) / (end - start);
-      kept = {std::max(kept.low, std::min(enter, leave)),
-              std::min(kept.high, std::max(enter, leave))};
-    }
-    if (kept.length() <= 0) return std::nullopt;
-    const auto at = [&](double t) {
-      return pixel({std::lerp(from.x, to.x, t), std::lerp(from.y, to.y, t)});
-    };
-    return Line{at(kept.low), at(kept.high)};
   }
 
   void draw_roofs() {
@@ -248,16 +174,16 @@ class Layout {
       held = place(report_->entries[selection_->index], report_->roofs);
     }
     for (const auto& [roof, slope, offset, x] : rays_) {
-      const double left = std::max(x.low, viewport_.x.low);
-      const double right = std::min(x.high, viewport_.x.high);
-      auto line = left < right
-                      ? clip({left, offset + (slope * left)}, {right, offset + (slope * right)})
-                      : std::nullopt;
+      const double left = std::max(x.low, frame_.viewport().x.low);
+      const double right = std::min(x.high, frame_.viewport().x.high);
+      auto line = left < right ? frame_.clip({left, offset + (slope * left)},
+                                             {right, offset + (slope * right)})
+                               : std::nullopt;
       if (!line) continue;
       line->subject = {Subject::Kind::roof, static_cast<std::size_t>(roof - report_->roofs.data())};
       line->colour = colour(*roof);
       line->width = line->subject == selection_ || (held && held->limit == roof) ? 3 : 1.4;
-      list_.lines.push_back(*line);
+      frame_.list().lines.push_back(*line);
     }
   }
 
@@ -271,8 +197,9 @@ class Layout {
       const Entry& entry = report_->entries[dot.index];
       if (entry.launches) continue;
       const auto [previous, first] = last.try_emplace(series(entry), dot.at);
-      auto line = first ? std::nullopt : clip(std::exchange(previous->second, dot.at), dot.at);
-      if (line) list_.lines.push_back({line->from, line->to, colour(entry), 1, true});
+      auto line =
+          first ? std::nullopt : frame_.clip(std::exchange(previous->second, dot.at), dot.at);
+      if (line) frame_.list().lines.push_back({line->from, line->to, colour(entry), 1, true});
     }
   }
 
@@ -281,21 +208,22 @@ class Layout {
     for (const Dot& dot : dots_) {
       const Entry& entry = report_->entries[dot.index];
       const Subject subject{Subject::Kind::entry, dot.index};
-      const double edge = viewport_.x.low + (0.015 * viewport_.x.length());
-      const Point centre = pixel(dot.bandwidth_only ? Point{edge, edge + dot.at.y} : dot.at);
-      if (!list_.plot.contains(centre)) continue;
+      const double edge = frame_.viewport().x.low + (0.015 * frame_.viewport().x.length());
+      const Point centre = frame_.pixel(dot.bandwidth_only ? Point{edge, edge + dot.at.y} : dot.at);
+      if (!frame_.list().plot.contains(centre)) continue;
       const double radius =
           dot.time_share ? std::min(2.5 + (18 * std::sqrt(*dot.time_share)), 10.0) : kMarkRadius;
-      list_.marks.push_back({centre, colour(entry),
-                             dot.bandwidth_only ? kEdgeShape : shape(entry.backend), radius,
-                             selected[dot.index], subject});
+      frame_.list().marks.push_back({centre, colour(entry),
+                                     dot.bandwidth_only ? kEdgeShape : shape(entry.backend), radius,
+                                     selected[dot.index], subject});
     }
-    std::ranges::stable_partition(list_.marks, [](const Mark& mark) { return !mark.ringed; });
+    std::ranges::stable_partition(frame_.list().marks,
+                                  [](const Mark& mark) { return !mark.ringed; });
   }
 
   void draw_labels() {
-    LabelPlacer placer(list_, *font_);
-    for (Line line : list_.lines) {
+    LabelPlacer placer(frame_.list(), *font_);
+    for (Line line : frame_.list().lines) {
       if (!line.subject) continue;
       const Roof& roof = report_->roofs[line.subject->index];
       // Memory roofs crowd together at their ridges, so their labels go to the far end.
@@ -306,7 +234,7 @@ class Layout {
       return report_->entries[dot.index].name == report_->entries[dots_[0].index].name;
     });
     for (const bool chosen : {true, false}) {
-      for (const Mark& mark : list_.marks) {
+      for (const Mark& mark : frame_.list().marks) {
         if (!mark.subject || (mark.subject == selection_) != chosen) continue;
         const Entry& entry = report_->entries[mark.subject->index];
         // A program's entries come longest first.
@@ -328,15 +256,14 @@ class Layout {
   std::vector<std::string> backends_;
   std::vector<Dot> dots_;
   std::vector<Ray> rays_;
-  Viewport viewport_;
-  DrawList list_;
+  Frame frame_;
 };
 
 }  // namespace
 
-RooflineChart lay_out_roofline(const Report& report, const RooflineView& view, Bounds area,
-                               const Palette& palette, const Font& font) {
-  return Layout(report, view, palette, font).draw(area);
+PlaneChart lay_out_roofline(const Report& report, const RooflineView& view, Bounds area,
+                            const Palette& palette, const Font& font) {
+  return Layout(report, view, area, palette, font).draw();
 }
 
 }  // namespace rafter

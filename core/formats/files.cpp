@@ -46,6 +46,12 @@ fs::path from_environment(const char* name) {
 
 }  // namespace
 
+void require_readable(const fs::path& path) {
+  if (access(path.c_str(), R_OK) != 0) throw file_error("open", path);
+  if (!fs::is_regular_file(path))
+    throw Error(Fault::usage, fmt::format("cannot open {}: it is not a plain file", path.string()));
+}
+
 std::string read_file(const fs::path& path, std::uintmax_t most_bytes) {
   const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) throw file_error("open", path);

@@ -11,6 +11,9 @@ namespace rafter {
 
 std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes);
 
+// For a file that something else will read, perhaps several times.
+void require_readable(const std::filesystem::path& path);
+
 // A file that exists is replaced whole or not at all.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 

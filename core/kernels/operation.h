@@ -18,6 +18,7 @@ namespace rafter {
 using Scalar = std::variant<std::int64_t, double>;
 
 enum class Fill : std::uint8_t { random, poison, zero };
+constexpr auto enum_names(Fill) { return name_list("random", "poison", "zero"); }
 
 struct BufferSpec {
   DType type;

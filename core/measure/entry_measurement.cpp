@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <limits>
+
 #include "core/kernels/catalogue.h"
 #include "core/measure/statistics.h"
 #include "core/measure/verification.h"
@@ -42,11 +45,12 @@ void require_plausible_timer(const Kernel& kernel, Timed timed) {
   }
 }
 
-Sampling sample_cold(const Session& session, const Kernel& kernel, SamplingPolicy policy) {
-  policy.batch_ns = 0;
+Sampling sample_kernel(const Session& session, const Kernel& kernel, bool cold,
+                       SamplingPolicy policy) {
+  if (cold) policy.batch_ns = 0;
   return sample(
       [&](std::uint64_t calls) {
-        session.evict();
+        if (cold) session.evict();
         return kernel.run(calls);
       },
       policy);
@@ -65,12 +69,40 @@ void record(const Sampling& sampling, Entry& entry) {
   entry.stop_reason = name_of(sampling.stop);
 }
 
+// Each run is one batch, long enough to hold several timer interrupts.
+SamplingPolicy policy_for_runs(std::uint32_t runs) {
+  return {.batch_ns = 10e6,
+          .patience_ns = std::numeric_limits<double>::infinity(),
+          .fewest_samples = runs,
+          .most_samples = runs};
+}
+
+void keep_minimum(Entry& entry) {
+  entry.latency_ns = std::ranges::min(entry.samples_ns);
+  entry.latency_statistic = "minimum";
+  entry.latency_low_ns = entry.latency_high_ns = std::nullopt;
+  entry.stop_reason.reset();
+}
+
+// The median of a few, after one that sets up the plugin's host memory.
+double time_transfer(const Workload& workload, RafterDirection direction) {
+  constexpr double kBudgetNs = 10e6;
+  constexpr std::size_t kMostSamples = 15;
+  std::vector<double> samples;
+  for (double spent = workload.transfer(direction);
+       samples.empty() || (spent < kBudgetNs && samples.size() < kMostSamples);)
+    spent += samples.emplace_back(workload.transfer(direction));
+  return median(samples);
+}
+
 }  // namespace
 
 Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPolicy policy) {
   Entry entry = job.entry;
-  const Problem problem = find_operation(job.variant.op)
-                              .problem(entry.size, from_name<DType>(job.variant.dtype).value());
+  const Problem problem =
+      job.call ? problem_of(*job.call)
+               : find_operation(job.variant.op)
+                     .problem(entry.size, from_name<DType>(job.variant.dtype).value());
   const Session session(plugin, job.config);
   const Workload workload(session, job.variant, problem);
 
@@ -80,9 +112,10 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
     if (entry.cache == Cache::hot) run_timed(kernel, EntryJob::kFurtherCalls);
     return entry;
   }
-  const Verdict verdict = verify(workload, problem);
+  const Verdict verdict =
+      job.call ? Verdict{.fault = find_misstep(*job.call, workload)} : verify(workload, problem);
   entry.max_rel_error = verdict.max_rel_error;
-  entry.tolerance = problem.tolerance;
+  if (!job.call) entry.tolerance = problem.tolerance;
   if (verdict.fault) {
     entry.status = Status::wrong;
     entry.reason = verdict.fault;
@@ -91,16 +124,20 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
 
   require_plausible_timer(kernel, first);
   // A GPU's first call can include loading its code. A CPU's is as good as any, once it is long.
+  if (job.runs) policy = policy_for_runs(*job.runs);
   if (session.on_cpu() && first.device_ns > policy.patience_ns / 2) {
     record({.samples_ns = {first.device_ns}, .total_ns = first.device_ns}, entry);
-  } else if (entry.cache == Cache::cold) {
-    record(sample_cold(session, kernel, policy), entry);
   } else {
-    record(sample([&](std::uint64_t calls) { return kernel.run(calls); }, policy), entry);
+    record(sample_kernel(session, kernel, entry.cache == Cache::cold, policy), entry);
   }
+  if (job.runs) keep_minimum(entry);
   const Conditions conditions = session.conditions();
   entry.clock_hz = conditions.clock_hz;
   entry.throttling = conditions.throttling;
+  if (job.time_transfers) {
+    entry.upload_ns = time_transfer(workload, RAFTER_TO_DEVICE);
+    entry.download_ns = time_transfer(workload, RAFTER_TO_HOST);
+  }
   return entry;
 }
 

@@ -39,18 +39,31 @@ std::vector<BufferArgument> Workload::set_up(const Session& session, const Probl
     }
     fill_with(buffer, kGuardBytes + bytes, kGuardBytes, kPoison);
     arguments.push_back({buffer.handle(), kGuardBytes, bytes});
-    buffers_.push_back({std::move(buffer), bytes});
+    buffers_.push_back({std::move(buffer), bytes, fill == Fill::random});
   }
   return arguments;
 }
 
 void Workload::read_result(std::uint64_t offset, std::span<std::byte> bytes) const {
-  buffers_.back().buffer.read(kGuardBytes + offset, bytes);
+  read(buffers_.size() - 1, offset, bytes);
+}
+
+void Workload::read(std::size_t buffer, std::uint64_t offset, std::span<std::byte> bytes) const {
+  buffers_.at(buffer).buffer.read(kGuardBytes + offset, bytes);
+}
+
+double Workload::transfer(RafterDirection direction) const {
+  double elapsed_ns = 0;
+  for (const Guarded& each : buffers_) {
+    if (direction == RAFTER_TO_DEVICE ? each.input : &each == &buffers_.back())
+      elapsed_ns += each.buffer.transfer(each.bytes, direction);
+  }
+  return elapsed_ns;
 }
 
 bool Workload::guards_intact() const {
   std::array<std::byte, kGuardBytes> guard{};
-  for (const auto& [buffer, bytes] : buffers_) {
+  for (const auto& [buffer, bytes, input] : buffers_) {
     for (const std::uint64_t offset : {std::uint64_t{0}, kGuardBytes + bytes}) {
       buffer.read(offset, guard);
       if (std::ranges::count(guard, kPoison) != std::ssize(guard)) return false;

@@ -26,12 +26,16 @@ class Workload {
 
   // Copies part of the last buffer from the device.
   void read_result(std::uint64_t offset, std::span<std::byte> bytes) const;
+  void read(std::size_t buffer, std::uint64_t offset, std::span<std::byte> bytes) const;
   [[nodiscard]] bool guards_intact() const;
+  // The time to move the inputs to the device, or the result from it. It spoils the buffers.
+  [[nodiscard]] double transfer(RafterDirection direction) const;
 
  private:
   struct Guarded {
     Buffer buffer;
     std::uint64_t bytes;
+    bool input;
   };
 
   std::vector<BufferArgument> set_up(const Session& session, const Problem& problem);

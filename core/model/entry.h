@@ -63,6 +63,7 @@ struct Entry {
   std::optional<std::string> variant;
   std::optional<std::string> dtype;
   Shape size;
+  std::optional<std::string> size_name;  // Of a standard shape: "ffn_up".
   std::optional<std::string> size_class;
   std::string backend;
   std::optional<std::uint32_t> threads;

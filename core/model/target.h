@@ -14,14 +14,20 @@ enum class TargetKind : std::uint8_t {
   scalar,
   simd,
   parallel,
+  scaling,
+  quant,
+  wasm,
   kernel,
   cublas,
+  vulkan,
+  wgpu,
+  metal,
   binary,
   python
 };
 constexpr auto enum_names(TargetKind) {
-  return name_list("roofline", "compare", "scalar", "simd", "parallel", "kernel", "cublas",
-                   "binary", "python");
+  return name_list("roofline", "compare", "scalar", "simd", "parallel", "scaling", "quant", "wasm",
+                   "kernel", "cublas", "vulkan", "wgpu", "metal", "binary", "python");
 }
 
 // What a parameter means. Its flag can differ from one kind of target to another.
@@ -53,12 +59,23 @@ enum class Parameter : std::uint8_t {
   deep,
   metrics,
   replay,
+  runs,
+  all,
+  source,
+  entry,
+  call,
+  defines,
+  dispatch,
+  flops,
+  bytes,
+  host,
 };
 constexpr auto enum_names(Parameter) {
   return name_list("kernels", "size", "backends", "reference", "arch", "threads", "dtype", "device",
                    "cache", "timeout", "refresh", "note", "program", "arguments", "directory",
                    "kernel_filter", "start_on", "delay", "duration", "launch_skip", "launch_count",
-                   "trace", "no_counters", "roofline", "deep", "metrics", "replay");
+                   "trace", "no_counters", "roofline", "deep", "metrics", "replay", "runs", "all",
+                   "source", "entry", "call", "defines", "dispatch", "flops", "bytes", "host");
 }
 
 // What to measure, in the user's own words. A parameter that is absent has its default.

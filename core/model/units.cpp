@@ -30,6 +30,8 @@ std::string format_extent(std::uint64_t extent) {
   return std::to_string(extent);
 }
 
+const char* software_mark(const Device& device) { return device.software ? " (software)" : ""; }
+
 }  // namespace
 
 std::string format_number(double value) {
@@ -68,13 +70,24 @@ std::string format_shape(const Shape& shape) {
   return text;
 }
 
+std::string format_size(const Shape& shape) {
+  const bool cube = !shape.empty() && std::ranges::count(shape, shape[0]) == std::ssize(shape);
+  return format_shape(cube ? Shape{shape[0]} : shape);
+}
+
 std::string format_count(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string format_device(const Device& device) { return device.name + software_mark(device); }
+
+std::string format_backend(const Entry& entry) {
+  return entry.backend + (entry.device ? software_mark(*entry.device) : "");
+}
+
 std::string format_resources(const Device& device, std::optional<std::uint32_t> threads) {
-  return threads ? fmt::format("{}, {}", device.name, format_count(*threads, "thread"))
-                 : device.name;
+  return threads ? fmt::format("{}, {}", format_device(device), format_count(*threads, "thread"))
+                 : format_device(device);
 }
 
 }  // namespace rafter

@@ -83,11 +83,27 @@ void fields(auto& field, Is<Description> auto& description) {
   field("parameters", description.parameters);
 }
 
+void fields(auto& field, Is<UserArgument> auto& argument) {
+  field("name", argument.name);
+  field("kind", argument.kind);
+  field("value", argument.value);
+  field("type", argument.type);
+  field("fill", argument.fill);
+}
+
+void fields(auto& field, Is<UserCall> auto& call) {
+  field("arguments", call.arguments);
+  field("grid", call.grid);
+}
+
 void fields(auto& field, Is<EntryJob> auto& job) {
   field("config", job.config);
   field("variant", job.variant);
   field("entry", job.entry);
   field("only_call", job.only_call);
+  field("call", job.call);
+  field("runs", job.runs);
+  field("time_transfers", job.time_transfers);
 }
 
 void fields(auto& field, Is<RoofJob> auto& job) {

@@ -49,7 +49,7 @@ struct Accepted {};
 struct Progress {
   double fraction = 0;
   std::string step;
-  bool waiting = false;  // For something outside this run, which could take any time.
+  bool waiting = false;  // It could take long, so it is shown even where there is no bar.
 };
 
 struct ProgramOutput {

@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "core/analysis/roofline.h"
+#include "core/analysis/scaling.h"
 #include "core/model/gpu_counters.h"
 #include "core/model/kernel_name.h"
 #include "core/model/quantity.h"
@@ -44,7 +45,8 @@ void add_device(const Device& device, DetailsBuilder& details) {
 
 void add_timing(const Entry& entry, DetailsBuilder& details) {
   details.section("Time");
-  details.row(entry.latency_statistic == "single" ? "One call" : "Median", entry.latency_ns,
+  const char* statistic = entry.latency_statistic == "minimum" ? "Least" : "Median";
+  details.row(entry.latency_statistic == "single" ? "One call" : statistic, entry.latency_ns,
               format_time);
   details.row("95% interval", entry.latency_low_ns, [&](double low) {
     return fmt::format("{} to {}", format_time(low),
@@ -67,6 +69,8 @@ void add_timing(const Entry& entry, DetailsBuilder& details) {
                ? whole(calls)
                : fmt::format("{} in {}", calls, format_count(entry.samples_ns.size(), "sample"));
   });
+  details.row("Inputs to the device", entry.upload_ns, format_time);
+  details.row("Result back", entry.download_ns, format_time);
   details.row("Stopped as", entry.stop_reason, stop_text);
   details.row("Caches", entry.cache, name_of<Cache>);
   details.row("Clock", entry.clock_hz, hertz);
@@ -96,6 +100,10 @@ Details roof_details(const Roof& roof) {
 Details run_details(const Report& report) {
   DetailsBuilder details(run_title(report), report.command.value_or(""));
   details.section(overview(report));
+  details.section("Scaling");
+  for (const Scaling& scaling : find_scalings(report.entries))
+    details.row(entry_title(report.entries[scaling.steps[0].entry]),
+                explain(scaling, report.entries));
   details.section("Run");
   details.row("Started", report.started_at, local_time);
   details.row("Note", report.note);
@@ -145,6 +153,8 @@ Details label_details(const Label& label, const Report& report) {
 }
 
 std::string why_unplaced(const Entry& entry) {
+  if (!entry.launches && !(entry.flops && entry.bytes.core))
+    return "Its work is not known: --flops and --bytes put it on the roofline.";
   if (!entry.launches || (entry.flops && entry.bytes.dram && entry.latency_ns))
     return "No roof in this report applies to it.";
   if (gpu::is_communication(entry.name))
@@ -161,7 +171,7 @@ std::string with_remedy(std::string reason, const std::optional<std::string>& re
 }
 
 std::string device_summary(const Device& device) {
-  std::string text = device.name;
+  std::string text = format_device(device);
   if (device.units)
     text += ", " + format_count(*device.units, device.backend == "cuda" ? "SM" : "core");
   if (device.memory_bytes) text += ", " + size_text(*device.memory_bytes);
@@ -236,8 +246,8 @@ std::string run_title(const Report& report) {
 std::string short_command(const std::string& command) {
   std::string text;
   for (const std::string& word : split(command, " ")) {
-    constexpr std::array kImplied{"rafter", "profile", "--kernel", "--function",
-                                  "--name", "--op",    "--size",   "--backends"};
+    constexpr std::array kImplied{"rafter", "profile", "--kernel",   "--function", "--name",
+                                  "--op",   "--size",  "--backends", "--shader"};
     if (std::ranges::count(kImplied, word) == 0) text += (text.empty() ? "" : " ") + word;
   }
   return text;

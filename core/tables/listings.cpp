@@ -25,6 +25,13 @@ Listing roof_listing(const Report& report) {
   return listing;
 }
 
+Listing crossover_listing(const Report& report) {
+  const auto crossovers = find_crossovers(report.entries);
+  Listing listing{crossover_table(report.entries, crossovers)};
+  listing.subjects.resize(crossovers.size());
+  return listing;
+}
+
 // A row stands for the first label with its name.
 Listing tally_listing(const TallyList& list, const Report& report) {
   const auto tallies = report.summary ? std::span<const Tally>(*report.summary.*list.tallies)
@@ -52,6 +59,8 @@ std::span<const ListingSpec> listing_specs() {
          [](const Report& report, auto reference) {
            return in_order(entry_table(report, reference), Subject::Kind::entry);
          }},
+        {"crossovers", "Crossovers",
+         [](const Report& report, auto) { return crossover_listing(report); }},
         {"advice", "Advice", [](const Report& report, auto) {
            return in_order(advice_table(report.advice), Subject::Kind::advice);
          }}};

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <numeric>
 
 #include "core/analysis/comparison.h"
 #include "core/analysis/roofline.h"
+#include "core/analysis/scaling.h"
 #include "core/model/kernel_name.h"
 #include "core/model/units.h"
 #include "core/tables/program_tables.h"
@@ -16,15 +18,9 @@
 namespace rafter {
 namespace {
 
-// A cube is known by its side.
-std::string short_shape(const Shape& shape) {
-  const bool cube = !shape.empty() && std::ranges::count(shape, shape[0]) == std::ssize(shape);
-  return format_shape(cube ? Shape{shape[0]} : shape);
-}
-
 Cell size_cell(const Entry& entry) {
   if (entry.size.empty()) return text_cell(std::nullopt);
-  return {short_shape(entry.size),
+  return {(entry.size_name ? *entry.size_name + " " : "") + format_size(entry.size),
           std::accumulate(entry.size.begin(), entry.size.end(), 1.0, [](double all, auto extent) {
             return all * static_cast<double>(extent);
           })};
@@ -64,8 +60,56 @@ std::function<Cell(std::size_t)> backend_cells(std::span<const Entry> entries) {
   }
   return [entries, ambiguous](std::size_t i) {
     const Entry& entry = entries[i];
-    return Cell{entry.backend + ((*ambiguous)[i] ? " " + entry.variant.value_or("") : "")};
+    return Cell{format_backend(entry) + ((*ambiguous)[i] ? " " + entry.variant.value_or("") : "")};
   };
+}
+
+// The time with transfers, and a mark on the rival that it favours.
+Field transfer_field(std::span<const Entry> entries) {
+  const bool any =
+      std::ranges::any_of(entries, [](const Entry& entry) { return entry.upload_ns.has_value(); });
+  const auto standings = std::make_shared<std::vector<Standing>>(
+      compare(any ? entries : entries.first(0), std::nullopt, Timing::with_transfers));
+  return {{"With transfers", true, "With the inputs moved to the device and the result back"},
+          [=](auto i) {
+            Cell cell = figure(any ? time_of(entries[i], Timing::with_transfers) : std::nullopt,
+                               format_time);
+            return any && (*standings)[i].winner ? Cell{"★ " + cell.text, cell.number, Tone::good}
+                                                 : cell;
+          }};
+}
+
+std::vector<Field> scaling_fields(std::span<const Entry> entries) {
+  struct Scaled {
+    std::optional<double> efficiency, of_best;
+  };
+  const auto rows = std::make_shared<std::vector<Scaled>>(entries.size());
+  for (const Scaling& scaling : find_scalings(entries)) {
+    const double best = std::ranges::max(scaling.steps, {}, &Scaling::Step::speedup).speedup;
+    for (const Scaling::Step& step : scaling.steps)
+      (*rows)[step.entry] = {step.efficiency, step.speedup / best};
+  }
+  return {{{"Efficiency", true, "The speed-up over one thread, for each thread"},
+           [=](auto i) { return figure((*rows)[i].efficiency, format_percent); }},
+          {{"Throughput", false, "As a share of the best at any count"}, [=](auto i) {
+             return figure((*rows)[i].of_best, [](double share) {
+               return fmt::format("{:█<{}}", "█", std::lround(20 * share));
+             });
+           }}};
+}
+
+Column time_column(std::span<const Entry> entries) {
+  if (std::ranges::count(entries, "minimum", &Entry::latency_statistic) > 0)
+    return {"Least time", true, "Of one call, in the quickest run"};
+  const bool gpu = std::ranges::any_of(
+      entries, [](const Entry& entry) { return !entry.threads && entry.device; });
+  return {gpu ? "Kernel time" : "Time", true, "The median of one call, without transfers"};
+}
+
+Cell lead_cell(const Lead& lead, const Entry& last, std::span<const Entry> entries) {
+  if (!lead.from) return {.text = "not by " + format_size(last.size), .tone = Tone::faint};
+  return {lead.throughout ? "at every size" : "from " + format_size(entries[*lead.from].size),
+          size_cell(entries[*lead.from]).number};
 }
 
 }  // namespace
@@ -73,9 +117,9 @@ std::function<Cell(std::size_t)> backend_cells(std::span<const Entry> entries) {
 std::string entry_title(const Entry& entry) {
   if (entry.launches) return short_name(entry.name);
   std::string title = entry.name;
-  if (!entry.size.empty()) title += " " + short_shape(entry.size);
+  if (!entry.size.empty()) title += " " + format_size(entry.size);
   if (entry.dtype) title += " " + *entry.dtype;
-  return fmt::format("{} on {}", title, entry.backend);
+  return fmt::format("{} on {}", title, format_backend(entry));
 }
 
 std::vector<Field> roofline_fields(const Report& report) {
@@ -114,14 +158,36 @@ Table entry_table(const Report& report, std::optional<std::size_t> reference) {
       {{"Backend"}, backend_cells(entries)},
       {{"Threads", true}, [=](auto i) { return count_cell(entries[i].threads); }},
       {{"Result"}, [=](auto i) { return result_cell(entries[i], (*standings)[i]); }},
-      {{"Time", true, "The median of one call, without transfers"},
-       [=](auto i) { return figure(entries[i].latency_ns, format_time); }},
+      {time_column(entries), [=](auto i) { return figure(entries[i].latency_ns, format_time); }},
       {{"Speed-up", true, "Against the reference row of the same kernel and size"},
        [=](auto i) { return speedup_cell((*standings)[i]); }}};
+  fields.push_back(transfer_field(entries));
+  std::ranges::move(scaling_fields(entries), std::back_inserter(fields));
   std::ranges::move(roofline_fields(report), std::back_inserter(fields));
   fields.push_back({{"Error", true, "The largest relative error against the reference result"},
                     [=](auto i) { return figure(entries[i].max_rel_error, format_error); }});
   return make_table(entries.size(), fields);
+}
+
+Table crossover_table(std::span<const Entry> entries, const std::vector<Crossover>& crossovers) {
+  const auto rows = std::make_shared<std::vector<Crossover>>(crossovers);
+  const auto own = [=](std::size_t i) -> const Entry& { return entries[(*rows)[i].entry]; };
+  const auto rival = [=](std::size_t i) -> const Entry& { return entries[(*rows)[i].rival]; };
+  return make_table(
+      rows->size(),
+      {{{"Kernel"}, [=](auto i) { return Cell{own(i).name}; }},
+       {{"Type"}, [=](auto i) { return text_cell(own(i).dtype); }},
+       {{"Backend"}, [=](auto i) { return Cell{format_backend(own(i))}; }},
+       {{"Overtakes"}, [=](auto i) { return Cell{format_backend(rival(i))}; }},
+       {{"By kernel time", false, "The measured size from which it stays the quicker"},
+        [=](auto i) { return lead_cell((*rows)[i].kernel, own(i), entries); }},
+       {{"With transfers", false,
+         "The same, with the inputs moved to the device and the result back"},
+        [=](auto i) {
+          return own(i).upload_ns || rival(i).upload_ns
+                     ? lead_cell((*rows)[i].with_transfers, own(i), entries)
+                     : text_cell(std::nullopt);
+        }}});
 }
 
 Table roof_table(std::span<const Roof> roofs, bool name_devices) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "core/analysis/sweeps.h"
 #include "core/history/history.h"
 #include "core/model/report.h"
 #include "core/tables/table.h"
@@ -12,6 +13,8 @@ namespace rafter {
 // A row for each entry, in order. `reference` is the entry that speed-ups are against, if not the
 // report's own choice.
 Table entry_table(const Report& report, std::optional<std::size_t> reference);
+
+Table crossover_table(std::span<const Entry> entries, const std::vector<Crossover>& crossovers);
 
 // The columns that say where each entry stands under the roofs.
 std::vector<Field> roofline_fields(const Report& report);

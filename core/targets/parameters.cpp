@@ -1,6 +1,6 @@
 #include "core/targets/parameters.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -25,14 +25,19 @@ std::vector<std::string> operation_types() {
   return names;
 }
 
-ParameterSpec kernels(const char* flag, const char* placeholder) {
+ParameterSpec kernels(const char* flag, const char* placeholder,
+                      std::initializer_list<Family> families = {Family::dense}) {
+  std::vector<std::string> names = operation_names();
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::count(families, find_operation(name).family) == 0;
+  });
   return {.id = Parameter::kernels,
           .flag = flag,
           .type = ValueType::choices,
           .placeholder = placeholder,
           .help = "The built-in kernels to run",
-          .choices = operation_names(),
-          .example = "gemm"};
+          .choices = names,
+          .example = names.empty() ? "" : names[0]};
 }
 
 ParameterSpec size() {
@@ -43,6 +48,12 @@ ParameterSpec size() {
               "Elements of a vector, or a matrix's side or shape: 1024, 64M, 512x1024x256, "
               "a list 256,512 or a doubling sweep 64..4096",
           .example = "1024"};
+}
+
+ParameterSpec optional(ParameterSpec spec, const char* fallback) {
+  spec.fallback = fallback;
+  spec.example = "";
+  return spec;
 }
 
 ParameterSpec arch() {
@@ -115,27 +126,120 @@ Parameters with_shared(Parameters parameters) {
 }
 
 Parameters roofline_parameters() {
-  ParameterSpec points = kernels("kernels", "A,B");
+  ParameterSpec points =
+      optional(kernels("kernels", "A,B", {Family::dense, Family::quantized}), "none");
   points.help = "Built-in kernels to place under the roofs";
-  points.fallback = "none";
-  points.example = "";
-  ParameterSpec sizes = size();
-  sizes.fallback = "each kernel's own";
-  sizes.example = "";
   return with_shared({{Parameter::backends, "target", ValueType::choice, "cpu|BACKEND",
                        "The device whose roofs to measure", "every device"},
                       points,
-                      sizes,
+                      optional(size(), "each kernel's own"),
                       threads("1 and auto")});
 }
 
 Parameters cublas_parameters() {
-  ParameterSpec op = kernels("op", "OP");
+  ParameterSpec op = kernels("op", "OP", {Family::dense, Family::batched});
   op.help = "The operations to run; gemm_bf16 is short for gemm with --dtype bf16";
   for (const auto& type : operation_types()) op.choices.push_back("gemm_" + type);
   ParameterSpec side = size();
   side.example = "4096";
   return with_counters(with_shared({op, side}));
+}
+
+Parameters scaling_parameters() {
+  ParameterSpec most = threads("auto");
+  most.flag = "max-threads";
+  most.help = "The most threads to try; auto is one for each core that this process may use";
+  ParameterSpec function = kernels("function", "F", {Family::dense, Family::quantized});
+  function.fallback = "gemm";
+  return with_shared({function,
+                      size(),
+                      most,
+                      {Parameter::runs, "runs", ValueType::text, "N",
+                       "Timed runs at each count, of which the quickest is kept", "5"},
+                      arch()});
+}
+
+Parameters quant_parameters() {
+  ParameterSpec kernel = kernels("kernel", "K", {Family::quantized});
+  kernel.fallback = "with --all, each one";
+  ParameterSpec shape = size();
+  shape.placeholder = "MxNxK";
+  shape.help = "M x K weights, and a batch of N";
+  shape.fallback = "with --all, its shapes";
+  shape.example = "4096x1x4096";
+  Parameters parameters =
+      with_shared({kernel,
+                   shape,
+                   {Parameter::all, "all", ValueType::flag, "",
+                    "A language model's shapes: ffn_up, ffn_down, attn_qkv and generic_4K"},
+                   threads("1"),
+                   arch()});
+  std::erase_if(parameters, [](const auto& spec) { return spec.id == Parameter::dtype; });
+  std::ranges::find(parameters, Parameter::cache, &ParameterSpec::id)->fallback = "cold";
+  return parameters;
+}
+
+// `own` names the code. `tuning` is what only its kind of code has.
+Parameters for_code(Parameters own, const Parameters& tuning) {
+  own.insert(own.end(),
+             {optional(size(), "a built-in kernel's own"),
+              {Parameter::call, "args", ValueType::text, "K=V,...",
+               "Your code's arguments: n=1024 is an integer, alpha=f32:2.5 a typed number, "
+               "x=f32[n] a random buffer and y=out:f32[n] an output. n is the size",
+               "none"},
+              {Parameter::flops, "flops", ValueType::text, "EXPR",
+               "The operations in one call of your code, such as 2*n^3", "unknown"},
+              {Parameter::bytes, "bytes", ValueType::text, "EXPR",
+               "The bytes that one call of your code reads and writes, such as 12*n", "unknown"}});
+  own.insert(own.end(), tuning.begin(), tuning.end());
+  return with_shared(own);
+}
+
+Parameters shader_parameters(const std::string& languages, bool browser) {
+  Parameters own{{.id = Parameter::source,
+                  .flag = "shader",
+                  .type = ValueType::path,
+                  .placeholder = "FILE|F",
+                  .help = fmt::format("Your {} file, or built-in kernels: {}", languages,
+                                      fmt::join(kernels("", "").choices, ", ")),
+                  .example = "triad"}};
+  if (browser) {
+    own.push_back({Parameter::host,
+                   "target",
+                   ValueType::choice,
+                   "WHERE",
+                   "web runs it in your Chromium, on a page of this machine's",
+                   "native",
+                   {"native", "web"}});
+  }
+  return for_code(own,
+                  {{Parameter::dispatch, "dispatch", ValueType::text, "X,Y,Z",
+                    "The workgroups of your shader, such as ceil(n/256)", "enough for the size"},
+                   {.id = Parameter::defines,
+                    .flag = "define",
+                    .type = ValueType::repeated,
+                    .placeholder = "NAME=VALUE",
+                    .help = "A macro, specialisation constant or override of your shader",
+                    .fallback = "none",
+                    .letter = 'D'},
+                   {.id = Parameter::entry,
+                    .flag = "entry",
+                    .placeholder = "NAME",
+                    .help = "Your shader's entry point",
+                    .fallback = "its only one",
+                    .advanced = true}});
+}
+
+Parameters wasm_parameters() {
+  return for_code(
+      {{.id = Parameter::entry,
+        .flag = "function",
+        .placeholder = "F",
+        .help = fmt::format("A function of your module, or built-in kernels: {}",
+                            fmt::join(kernels("", "").choices, ", ")),
+        .example = "gemm"},
+       {Parameter::source, "module", ValueType::path, "FILE", "Your .wasm or .wat file", "none"}},
+      {});
 }
 
 Parameters for_program(Parameters parameters) {
@@ -184,26 +288,40 @@ Parameters for_program(Parameters parameters) {
 }  // namespace
 
 std::span<const TargetSpec> target_specs() {
+  static const ParameterSpec function =
+      kernels("function", "F", {Family::dense, Family::quantized});
   static const std::vector<TargetSpec> specs{
       {TargetKind::roofline, "Machine roofline", "Measure this machine's roofs",
        roofline_parameters()},
       {TargetKind::compare, "Compare backends", "Run a kernel on several backends",
-       with_shared({kernels("kernel", "F"),
+       with_shared({kernels("kernel", "F", {Family::dense, Family::quantized, Family::batched}),
                     size(),
                     {Parameter::backends, "backends", ValueType::choices, "A,B",
                      "The backends to compare", "every available one"},
                     {Parameter::reference, "reference", ValueType::choice, "BACKEND",
                      "The backend that speed-ups are against", "the first"},
                     threads("1; parallel: auto")})},
-      {TargetKind::scalar, "CPU scalar", "Run a kernel on one core, unvectorised",
-       with_shared({kernels("function", "F"), size()})},
-      {TargetKind::simd, "CPU SIMD", "Run a kernel on one core's vector unit",
-       with_shared({kernels("function", "F"), size(), arch()})},
+      {TargetKind::scalar, "CPU scalar", "Run a kernel without vector instructions",
+       with_shared({function, size(), threads("1")})},
+      {TargetKind::simd, "CPU SIMD", "Run a kernel on one instruction set",
+       with_shared({function, size(), arch(), threads("1")})},
       {TargetKind::parallel, "CPU parallel", "Run a kernel on several cores",
-       with_shared({kernels("function", "F"), size(), threads("auto"), arch()})},
+       with_shared({function, size(), threads("auto"), arch()})},
+      {TargetKind::scaling, "CPU scaling", "Run a kernel on more and more threads",
+       scaling_parameters()},
+      {TargetKind::quant, "Quantized GEMV", "Multiply quantized weights by activations on the CPU",
+       quant_parameters()},
+      {TargetKind::wasm, "WebAssembly", "Run a kernel, or a function of your module, on wasmtime",
+       wasm_parameters()},
       {TargetKind::kernel, "CUDA kernel", "Run a CUDA kernel",
        with_counters(with_shared({kernels("name", "K"), size()}))},
       {TargetKind::cublas, "cuBLAS", "Run a cuBLAS operation", cublas_parameters()},
+      {TargetKind::vulkan, "Vulkan", "Run a kernel or your shader through Vulkan",
+       shader_parameters("GLSL or SPIR-V", false)},
+      {TargetKind::wgpu, "WebGPU", "Run a kernel or your shader through WebGPU",
+       shader_parameters("WGSL", true)},
+      {TargetKind::metal, "Metal", "Run a kernel or your shader through wgpu on Metal",
+       shader_parameters("WGSL", false)},
       {TargetKind::binary, "Program", "Run a program once, and place every kernel that it launches",
        for_program({{Parameter::program, "program", ValueType::file, "PATH", "The program to run"},
                     {Parameter::arguments, "arguments", ValueType::words, "ARGS", "Its arguments",
@@ -239,6 +357,11 @@ std::string command_line(const Target& target) {
     if (value == target.values.end() || spec.id == Parameter::note) continue;
     if (spec.type == ValueType::words) {
       tail = " -- " + shell_line(split_shell_line(value->second));
+      continue;
+    }
+    if (spec.type == ValueType::repeated) {
+      for (const auto& word : split_shell_line(value->second))
+        command += fmt::format(" --{} {}", spec.flag, shell_word(word));
       continue;
     }
     if (!spec.positional()) command += " --" + spec.flag;

@@ -8,17 +8,20 @@
 #include <string>
 #include <vector>
 
+#include "core/model/error.h"
 #include "core/model/target.h"
 
 namespace rafter {
 
 enum class ValueType : std::uint8_t {
   text,
-  choice,   // One of `choices`.
-  choices,  // Any of them, separated by commas.
-  flag,     // On when present.
-  file,     // Given by its position, before any "--".
-  words,    // What follows "--", quoted as for a shell.
+  choice,    // One of `choices`.
+  choices,   // Any of them, separated by commas.
+  flag,      // On when present.
+  path,      // Text, which can be a file's name.
+  repeated,  // Its flag can come many times. The values are quoted as for a shell.
+  file,      // Given by its position, before any "--".
+  words,     // What follows "--", quoted as for a shell.
 };
 
 struct ParameterSpec {
@@ -32,6 +35,7 @@ struct ParameterSpec {
   std::string example;               // What the window's form starts with.
 
   bool advanced = false;  // The form folds it away.
+  char letter = 0;        // Its short flag.
 
   [[nodiscard]] bool required() const { return fallback.empty() && type != ValueType::flag; }
   [[nodiscard]] bool positional() const {
@@ -42,6 +46,23 @@ struct ParameterSpec {
   [[nodiscard]] bool lists_backends() const {
     return id == Parameter::backends || id == Parameter::reference;
   }
+};
+
+// A usage Error that knows which parameter is at fault.
+class ParameterError : public Error {
+ public:
+  ParameterError(Parameter parameter, const std::string& name, const Error& cause)
+      : Error(Fault::usage, name + ": " + cause.what(), cause.remedy()),
+        parameter_(parameter),
+        cause_(cause.what()) {}
+
+  [[nodiscard]] Parameter parameter() const { return parameter_; }
+  // The message without the flag.
+  [[nodiscard]] const std::string& cause() const { return cause_; }
+
+ private:
+  Parameter parameter_;
+  std::string cause_;
 };
 
 struct TargetSpec {

@@ -3,13 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 
 #include "core/kernels/catalogue.h"
 #include "core/model/kernel_name.h"
 #include "core/model/quantity.h"
 #include "core/model/shell_words.h"
 #include "core/model/spelling.h"
-#include "core/targets/parameters.h"
+#include "core/targets/arguments.h"
 
 namespace rafter {
 namespace {
@@ -21,9 +23,8 @@ class Reader {
 
   // Calls `use` with the value, if there is one or the default is one too.
   void read(Parameter id, const auto& use, bool default_is_value = false) const {
-    const auto& specs = target_spec(target_->kind).parameters;
-    const auto spec = std::ranges::find(specs, id, &ParameterSpec::id);
-    if (spec == specs.end()) return;
+    const ParameterSpec* spec = find(id);
+    if (spec == nullptr) return;
     try {
       if (const auto value = target_->values.find(id); value != target_->values.end()) {
         check_choices(*spec, value->second);
@@ -38,7 +39,25 @@ class Reader {
     }
   }
 
+  [[nodiscard]] bool has(Parameter id) const {
+    return find(id) != nullptr && target_->values.contains(id);
+  }
+
+  [[noreturn]] void refuse(Parameter id, const std::string& why) const {
+    throw ParameterError(id, find(id)->name(), Error(Fault::usage, why));
+  }
+
+  void forbid(Parameter id, const std::string& why) const {
+    if (has(id)) refuse(id, why);
+  }
+
  private:
+  [[nodiscard]] const ParameterSpec* find(Parameter id) const {
+    const auto& specs = target_spec(target_->kind).parameters;
+    const auto spec = std::ranges::find(specs, id, &ParameterSpec::id);
+    return spec == specs.end() ? nullptr : &*spec;
+  }
+
   static void check_choices(const ParameterSpec& spec, const std::string& value) {
     if (value.empty() && spec.type == ValueType::choices)
       throw Error(Fault::usage, "choose at least one");
@@ -75,18 +94,76 @@ Case named_case(const std::string& name, std::optional<DType> dtype) {
           complete_shape(operation, {operation.default_extent})};
 }
 
-std::vector<Case> read_cases(const Reader& reader) {
-  std::optional<DType> dtype;
-  reader.read(Parameter::dtype, [&](const auto& text) { dtype = from_name<DType>(text); });
-  std::vector<Case> cases;
-  reader.read(Parameter::kernels, [&](const auto& text) {
-    for (const auto& name : distinct_names(text)) cases.push_back(named_case(name, dtype));
+// Every quantized kernel, or those chosen, at the shapes of a small language model's layers.
+void read_all_shapes(const Reader& reader, std::vector<Case>& cases) {
+  const std::array<std::pair<const char*, Shape>, 4> shapes{{{"ffn_up", {8960, 1, 1536}},
+                                                             {"ffn_down", {1536, 1, 8960}},
+                                                             {"attn_qkv", {1536, 1, 1536}},
+                                                             {"generic_4K", {4096, 1, 4096}}}};
+  reader.forbid(Parameter::size, "--all has its own shapes");
+  std::vector<Case> all;
+  for (const Operation& operation : catalogue()) {
+    if (cases.empty() ? operation.family != Family::quantized
+                      : std::ranges::count(cases, &operation, &Case::operation) == 0)
+      continue;
+    for (const auto& [name, shape] : shapes) all.push_back({&operation, DType::i8, shape, name});
+  }
+  cases = std::move(all);
+}
+
+// A shader's name is a file's unless it could be a list of kernels, mistyped or not.
+bool names_file(const std::string& text) {
+  return text.find_first_of("./") != std::string::npos ||
+         (std::ranges::count(operation_names(), text) == 0 && std::filesystem::exists(text));
+}
+
+std::optional<UserCode> read_user_code(const Reader& reader, TargetKind kind,
+                                       std::optional<DType> dtype) {
+  UserCode user{.sizes = {{}}, .dtype = dtype};
+  reader.read(Parameter::source, [&](const auto& text) {
+    if (kind == TargetKind::wasm || names_file(text)) user.code.path = text;
   });
+  for (const auto& [id, field] : {std::pair{Parameter::defines, &user.defines},
+                                  {Parameter::call, &user.arguments},
+                                  {Parameter::dispatch, &user.dispatch},
+                                  {Parameter::flops, &user.flops},
+                                  {Parameter::bytes, &user.bytes},
+                                  {Parameter::entry, &user.code.entry}}) {
+    if (user.code.path.empty() && (id != Parameter::entry || kind != TargetKind::wasm))
+      reader.forbid(id, "it is for your own code, and a built-in kernel needs only --size");
+    reader.read(id, [field = field](const auto& text) { *field = text; });
+  }
+  if (user.code.path.empty()) return std::nullopt;
+  reader.read(Parameter::size, [&](const auto& text) {
+    user.sizes = parse_sizes(text);
+    if (std::ranges::any_of(user.sizes, [](const Shape& size) { return size.size() > 3; }))
+      throw Error(Fault::usage, "a size has at most three sides, which are m, n and k");
+  });
+  for (const Shape& size : user.sizes) bind_user_code(user, size, nullptr);
+  Variables unused;
+  user.code.defines = parse_defines(user.defines.value_or(""), unused);
+  return user;
+}
+
+std::vector<Case> read_cases(const Reader& reader, TargetKind kind, std::optional<DType> dtype) {
+  std::vector<Case> cases;
+  const auto add = [&](const std::string& text) {
+    for (const auto& name : distinct_names(text)) cases.push_back(named_case(name, dtype));
+  };
+  reader.read(Parameter::kernels, add, kind == TargetKind::scaling);
+  reader.read(kind == TargetKind::wasm ? Parameter::entry : Parameter::source, add);
+  if (reader.has(Parameter::all)) {
+    read_all_shapes(reader, cases);
+  } else if (kind == TargetKind::quant) {
+    for (const Parameter id : {Parameter::kernels, Parameter::size}) {
+      if (!reader.has(id)) reader.refuse(id, "a value is required, unless --all is given");
+    }
+  }
   reader.read(Parameter::size, [&](const auto& text) {
     const auto sizes = parse_sizes(text);
     if (cases.empty()) throw Error(Fault::usage, "no kernel is chosen", "Add --kernels.");
     std::vector<Case> sized;
-    for (const auto& [operation, type, unused] : cases) {
+    for (const auto& [operation, type, unused, unnamed] : cases) {
       for (const Shape& size : sizes) {
         sized.push_back({operation, type, complete_shape(*operation, size)});
         operation->problem(sized.back().shape, type);  // Refuses a size that overflows.
@@ -177,11 +254,21 @@ ProgramRequest read_program(const Reader& reader) {
 Request resolve(const Target& target) {
   // Far above any machine. The worker holds both to the real limits.
   constexpr std::uint64_t kMostThreadsOrDevices = 1 << 16;
+  constexpr std::uint64_t kMostRuns = 1000;
   const auto count = [](const std::string& text, std::uint64_t least) {
     return static_cast<std::uint32_t>(parse_integer(text, least, kMostThreadsOrDevices));
   };
   const Reader reader(target);
-  Request request{.kind = target.kind, .cases = read_cases(reader)};
+  std::optional<DType> dtype;
+  reader.read(Parameter::dtype, [&](const auto& text) { dtype = from_name<DType>(text); });
+  Request request{.kind = target.kind, .user = read_user_code(reader, target.kind, dtype)};
+  if (!request.user) request.cases = read_cases(reader, target.kind, dtype);
+  reader.read(
+      Parameter::runs,
+      [&](const auto& text) {
+        request.runs = static_cast<std::uint32_t>(parse_integer(text, 1, kMostRuns));
+      },
+      true);
   reader.read(Parameter::backends,
               [&](const auto& text) { request.backends = distinct_names(text); });
   reader.read(Parameter::reference, [&](const auto& text) { request.reference = text; });
@@ -190,8 +277,9 @@ Request resolve(const Target& target) {
     request.threads = text == "auto" ? Request::kAllThreads : count(text, 1);
   });
   reader.read(Parameter::device, [&](const auto& text) { request.device = count(text, 0); });
-  reader.read(Parameter::cache,
-              [&](const auto& text) { request.cache = from_name<Cache>(text).value(); });
+  reader.read(
+      Parameter::cache, [&](const auto& text) { request.cache = from_name<Cache>(text).value(); },
+      true);
   reader.read(
       Parameter::timeout, [&](const auto& text) { request.timeout_ns = parse_duration_ns(text); },
       true);
@@ -203,11 +291,16 @@ Request resolve(const Target& target) {
   if (request.program) return request;
   if (target.kind == TargetKind::kernel) {
     request.backends = {"cuda"};
-  } else if (target.kind == TargetKind::simd) {
+  } else if (target.kind == TargetKind::scaling) {
+    request.backends = {"parallel"};
+  } else if (target.kind == TargetKind::simd || target.kind == TargetKind::quant) {
     if (request.arch) request.backends = {*std::exchange(request.arch, std::nullopt)};
   } else if (target.kind != TargetKind::roofline && target.kind != TargetKind::compare) {
     request.backends = {std::string(name_of(target.kind))};
   }
+  reader.read(Parameter::host, [&](const auto& text) {
+    if (text == "web") request.backends = {"web"};
+  });
   return request;
 }
 

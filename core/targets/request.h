@@ -7,8 +7,8 @@
 
 #include "core/formats/recording/control.h"
 #include "core/kernels/operation.h"
-#include "core/model/error.h"
-#include "core/model/target.h"
+#include "core/targets/parameters.h"
+#include "core/targets/user_code.h"
 
 namespace rafter {
 
@@ -17,6 +17,7 @@ struct Case {
   const Operation* operation;
   DType dtype;
   Shape shape;
+  std::optional<std::string> size_name;
 };
 
 // Which GPU counters to read.
@@ -45,10 +46,12 @@ struct Request {
 
   TargetKind kind = TargetKind::roofline;
   std::vector<Case> cases;
+  std::optional<UserCode> user;
   std::vector<std::string> backends;  // Those asked for by name. If none, the machine decides.
   std::optional<std::string> reference;
   std::optional<std::string> arch;
   std::optional<std::uint32_t> threads;
+  std::optional<std::uint32_t> runs;  // Of each entry, which keeps the quickest.
   std::uint32_t device = 0;
   Cache cache = Cache::hot;
   double timeout_ns = 0;
@@ -56,23 +59,6 @@ struct Request {
   std::optional<std::string> note;
   std::optional<Counting> counting;
   std::optional<ProgramRequest> program;
-};
-
-// A usage Error that knows which parameter is at fault.
-class ParameterError : public Error {
- public:
-  ParameterError(Parameter parameter, const std::string& name, const Error& cause)
-      : Error(Fault::usage, name + ": " + cause.what(), cause.remedy()),
-        parameter_(parameter),
-        cause_(cause.what()) {}
-
-  [[nodiscard]] Parameter parameter() const { return parameter_; }
-  // The message without the flag.
-  [[nodiscard]] const std::string& cause() const { return cause_; }
-
- private:
-  Parameter parameter_;
-  std::string cause_;
 };
 
 // Throws a ParameterError.

@@ -32,6 +32,18 @@ TEST_F(Faults, WrongNumbersAreMarkedAndCannotWin) {
   EXPECT_THAT(rafter("show 1").out, testing::ContainsRegex("test_right [^\n]*winner"));
 }
 
+TEST_F(Faults, TransfersAreTimedApartAndSoftwareIsLabelled) {
+  const Report report = report_of(triad_on("test_right,test_distant"));
+  ASSERT_EQ(report.entries.size(), 2U);
+  EXPECT_FALSE(report.entries[0].upload_ns);
+  // The plugin sleeps 3 ms for each buffer.
+  EXPECT_GE(report.entries[1].upload_ns, 6e6);
+  EXPECT_GE(report.entries[1].download_ns, 3e6);
+  EXPECT_THAT(rafter("show 1").out,
+              testing::AllOf(HasSubstr("Kernel time"), HasSubstr("With transfers"),
+                             HasSubstr("test_distant (software)")));
+}
+
 TEST_F(Faults, ACrashOrHangCostsOneEntry) {
   const Report report = report_of(
       triad_on(

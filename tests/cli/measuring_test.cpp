@@ -43,6 +43,22 @@ TEST_F(Cli, RooflineHasEveryCpuRoofAndReusesThem) {
   EXPECT_TRUE(again.entries.at(0).roof_fraction);
 }
 
+TEST_F(Cli, ScalingKeepsTheQuickestRunAtEachCount) {
+  const DeviceOffer cpu = status_of("parallel").devices.at(0);
+  if (cpu.max_threads < 2U) GTEST_SKIP() << "this process may use only one CPU";
+  const Report report = report_of("profile scaling --size 200 --max-threads 2 --runs 3");
+  ASSERT_EQ(report.entries.size(), 2U);
+  for (std::uint32_t threads = 1; const Entry& entry : report.entries) {
+    EXPECT_EQ(entry.threads, threads++);
+    ASSERT_EQ(entry.samples_ns.size(), 3U);
+    EXPECT_EQ(entry.latency_ns, std::ranges::min(entry.samples_ns));
+  }
+  EXPECT_THAT(rafter("show 1").out, testing::ContainsRegex("Efficiency[^\n]*\n[^\n]* 100% "));
+  EXPECT_THAT(rafter("show 1 --json").out, HasSubstr("saturation_threads"));
+  EXPECT_EQ(report_of("profile scalar --function dot --size 4K --threads 2").entries.at(0).threads,
+            2U);
+}
+
 TEST_F(Cli, ThreadsFollowTheAffinityMask) {
   const std::string cpu = std::to_string(sched_getcpu());
   const auto pinned = [&](const std::string& arguments) {

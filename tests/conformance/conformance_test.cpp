@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "core/kernels/catalogue.h"
@@ -53,6 +54,12 @@ std::vector<Shape> awkward_shapes(const Operation& operation) {
     for (auto& extent : shapes.emplace_back(operation.rank))
       extent = 1 + (random() % (operation.rank == 1 ? 5000 : 70));
   }
+#ifdef RAFTER_MOST_POINTS
+  // An emulator takes minutes over the references of the large ones.
+  std::erase_if(shapes, [](const Shape& shape) {
+    return std::reduce(shape.begin(), shape.end(), 1.0, std::multiplies()) > RAFTER_MOST_POINTS;
+  });
+#endif
   return shapes;
 }
 

@@ -1,4 +1,5 @@
-// A plugin whose backends each get an f32 triad wrong in their own way, but for test_right.
+// A plugin whose backends each get an f32 triad wrong in their own way, but for test_right
+// and test_distant, which has memory of its own.
 
 #include <unistd.h>
 
@@ -26,6 +27,7 @@ struct Memory final : RafterBuffer {
   void copy(std::uint64_t to, std::uint64_t from, std::uint64_t size) override {
     write(to, &bytes[from], size);
   }
+  void transfer(std::uint64_t /*size*/, RafterDirection /*direction*/) override { usleep(3000); }
 
   std::vector<char> bytes;
 };
@@ -88,11 +90,13 @@ struct Faulty final : RafterSession {
   std::string backend;
 };
 
-void list_devices(std::string_view /*backend*/, const RafterVisitor& visitor) {
-  const RafterDevice device{.size = sizeof device,
-                            .family = "test",
-                            .name = "Test <b>device</b>",
-                            .usable_bytes = 64 << 20};
+void list_devices(std::string_view backend, const RafterVisitor& visitor) {
+  const RafterDevice device{
+      .size = sizeof device,
+      .family = "test",
+      .name = "Test <b>device</b>",
+      .usable_bytes = 64 << 20,
+      .flags = backend == "test_distant" ? RAFTER_DEVICE_OWN_MEMORY | RAFTER_DEVICE_SOFTWARE : 0U};
   visitor.device(visitor.context, &device);
 }
 
@@ -112,10 +116,10 @@ std::unique_ptr<RafterSession> open(const RafterConfig& config) {
   return session;
 }
 
-constexpr std::array<const char*, 12> kBackends{
-    "test_right",   "test_wrong",      "test_imprecise",  "test_gap",
-    "test_overrun", "test_crash",      "test_exit",       "test_hang",
-    "test_chatty",  "test_fast_timer", "test_slow_timer", nullptr};
+constexpr std::array<const char*, 13> kBackends{
+    "test_right",      "test_wrong",   "test_imprecise", "test_gap",    "test_overrun",
+    "test_crash",      "test_exit",    "test_hang",      "test_chatty", "test_fast_timer",
+    "test_slow_timer", "test_distant", nullptr};
 constexpr RafterPlugin kPlugin = plugin::make_table<list_devices, describe, open>(kBackends.data());
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace rafter::test {
 namespace {
 
-RooflineChart lay_out(const Report& report, const RooflineView& view = {}) {
+PlaneChart lay_out(const Report& report, const RooflineView& view = {}) {
   const Font font{[](const std::string& text) { return 7.0 * static_cast<double>(text.size()); },
                   14};
   return lay_out_roofline(report, view, {0, 0, 900, 600}, kLightPalette, font);

@@ -6,7 +6,7 @@
 #include <QWindow>
 
 #include "ui/main_window.h"
-#include "ui/roofline_view.h"
+#include "ui/plane_view.h"
 
 namespace rafter::test {
 

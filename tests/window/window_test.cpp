@@ -177,6 +177,31 @@ TEST_F(Window, ChartTableAndDetailsShareOneSelection) {
   EXPECT_THAT(label("details_sections"), HasSubstr("&lt;img src=x&gt;"));
 }
 
+TEST_F(Window, ScalingAndSizesHaveChartsThatShareTheSelection) {
+  Report report;
+  for (const std::uint64_t size : {100, 200}) {
+    for (const std::uint32_t threads : {1, 2, 4}) {
+      Entry& entry = report.entries.emplace_back(
+          sample_entry("parallel", 1e9, 1e6 * static_cast<double>(size), 1e9 / threads));
+      entry.size = {size};
+      entry.threads = threads;
+    }
+  }
+  ui->window().open({QString::fromStdString(home.write("a.rafter.json", report_to_json(report)))});
+  const auto click_last = [&](const QString& name) {
+    auto& chart = ui->find<ui::ChartView>(name);
+    const Point at = chart.draw_list().marks.back().centre;
+    ui->click(*chart.viewport(), QPointF(at.x, at.y).toPoint());
+    return table().currentIndex().row();
+  };
+  EXPECT_EQ(click_last("scaling"), 5);
+  EXPECT_EQ(cell(5, "Efficiency"), "100%");
+  ui->click(*table().viewport(), row_centre(0));
+  auto& tabs = ui->find<QTabBar>("charts");
+  ui->click(tabs, tabs.tabRect(tabs.count() - 1).center());
+  EXPECT_EQ(click_last("sizes"), 5);
+}
+
 TEST_F(Window, ADoubleClickChoosesTheReferenceRow) {
   open_sample();
   EXPECT_EQ(cell(1, "Speed-up"), "10.0×");

@@ -83,6 +83,7 @@ void fields(auto& field, Is<Entry> auto& entry) {
   field("variant", entry.variant);
   field("dtype", entry.dtype);
   field("size", entry.size);
+  field("size_name", entry.size_name);
   field("size_class", entry.size_class);
   field("backend", entry.backend);
   field("threads", entry.threads);

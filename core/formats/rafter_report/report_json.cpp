@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/analysis/scaling.h"
+#include "core/analysis/sweeps.h"
 #include "core/formats/files.h"
 #include "core/formats/rafter_report/report_fields.h"
 #include "core/formats/rafter_report/timeline_json.h"
@@ -44,9 +46,38 @@ Json parse(std::string_view text) {
   }
 }
 
+// These follow from the entries, so they are written for other programs and never read back.
+void add_conclusions(const Report& report, Json& json) {
+  Json& scalings = json["scaling"] = Json::array();
+  for (const auto& [steps, saturation] : find_scalings(report.entries)) {
+    Json rows = Json::array();
+    for (const auto& [entry, threads, speedup, efficiency] : steps)
+      rows.push_back({{"entry", entry},
+                      {"threads", threads},
+                      {"speedup", speedup},
+                      {"efficiency", efficiency}});
+    scalings.push_back(
+        {{"steps", rows},
+         {"saturation_threads", saturation ? Json(steps[*saturation].threads) : Json()}});
+  }
+  const auto size_from = [&](const Lead& lead) {
+    return lead.from ? Json(report.entries[*lead.from].size) : Json();
+  };
+  Json& crossovers = json["crossovers"] = Json::array();
+  for (const auto& [entry, rival, kernel, with_transfers] : find_crossovers(report.entries)) {
+    crossovers.push_back({{"name", report.entries[entry].name},
+                          {"dtype", to_json_value(report.entries[entry].dtype)},
+                          {"backend", report.entries[entry].backend},
+                          {"overtakes", report.entries[rival].backend},
+                          {"from_size", size_from(kernel)},
+                          {"from_size_with_transfers", size_from(with_transfers)}});
+  }
+}
+
 std::string report_document(const Report& report, bool with_timeline) {
   Json json{{"format", kFormat}, {"version", kReportVersion}};
   json.update(to_json_value(report));
+  add_conclusions(report, json);
   if (with_timeline && report.timeline) json["timeline"] = timeline_to_value(*report.timeline);
   return dump(json, 1) + "\n";
 }

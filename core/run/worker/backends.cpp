@@ -17,14 +17,16 @@ struct Standard {
   const char* backend;
   const char* plugin;
   const char* remedy;  // For when that plugin is missing.
+  bool second_route = false;
 };
 
 constexpr const char* kRebuild = "Build or install Rafter again.";
+constexpr const char* kRuntimes = "In Rafter's source folder, `./dev runtimes` adds it.";
 constexpr const char* kToolkit =
     "Install the CUDA Toolkit, put nvcc on PATH, and build Rafter again.";
 
 // These names are valid on every machine, so a script that uses one gets a row and not a refusal.
-constexpr std::array<Standard, 13> kStandard{{
+constexpr std::array<Standard, 14> kStandard{{
     {"scalar", "cpu", kRebuild},
     {"sse2", "cpu", kRebuild},
     {"avx2", "cpu", kRebuild},
@@ -34,13 +36,25 @@ constexpr std::array<Standard, 13> kStandard{{
     {"openblas", "cpu", kRebuild},
     {"cuda", "cuda", kToolkit},
     {"cublas", "cuda", kToolkit},
-    {"vulkan", "vulkan", ""},
-    {"wgpu", "wgpu", ""},
-    {"metal", "wgpu", ""},
-    {"wasm", "wasm", ""},
+    {"vulkan", "vulkan", kRebuild},
+    {"wgpu", "wgpu", kRuntimes, true},
+    {"web", "wgpu", kRuntimes, true},
+    {"metal", "wgpu", kRuntimes, true},
+    {"wasm", "wasm", kRuntimes, true},
 }};
 
 }  // namespace
+
+bool reaches_own_devices(const std::string& backend) {
+  const auto* standard = std::ranges::find(kStandard, backend, &Standard::backend);
+  return standard == kStandard.end() || !standard->second_route;
+}
+
+std::vector<std::string> Backends::usual_names() const {
+  std::vector<std::string> usual = names_;
+  std::erase(usual, "web");  // Even listing its devices starts a browser.
+  return usual;
+}
 
 Backends::Backends(int client_fd) {
   for (const Standard& standard : kStandard) names_.emplace_back(standard.backend);

@@ -12,6 +12,9 @@ namespace rafter {
 // A driver can take seconds to start on a machine with many GPUs.
 inline constexpr double kDriverPatienceNs = 60e9;
 
+// False for a runtime that only gives another way to a device that some other backend has.
+bool reaches_own_devices(const std::string& backend);
+
 // The supervisor's view of every backend. It starts a backend's driver only when asked about it.
 class Backends {
  public:
@@ -19,6 +22,8 @@ class Backends {
 
   // Every valid name, whether or not a plugin here provides it.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  // Without those that run only when they are asked for.
+  [[nodiscard]] std::vector<std::string> usual_names() const;
   // Each plugin's backends.
   [[nodiscard]] const std::vector<std::vector<std::string>>& by_plugin() const {
     return by_plugin_;

@@ -12,9 +12,10 @@
 namespace rafter {
 
 Descriptor lock_device(const Device& device, int client_fd, const std::function<void()>& waiting) {
+  // Whatever is no separate device, or cannot say which, takes turns with the CPU.
+  const std::string identity = device.software ? "cpu" : device.uuid.value_or("cpu");
   // Not under TMPDIR, which differs between the users and batch jobs that must see each other.
-  const std::string path = fmt::format(
-      "/tmp/rafter-{}.lock", hash_text(device.uuid.value_or(device.backend + device.name)));
+  const std::string path = fmt::format("/tmp/rafter-{}.lock", hash_text(identity));
   // Linux can refuse O_CREAT on another user's file in /tmp, so a file that exists is only opened.
   constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
   constexpr mode_t kReadableByAll = 0444;

@@ -9,6 +9,7 @@
 #include "core/model/units.h"
 #include "core/run/worker/device_lock.h"
 #include "core/run/worker/entry_counting.h"
+#include "core/run/worker/forecast.h"
 #include "core/run/worker/roof_cache.h"
 
 namespace rafter {
@@ -106,13 +107,18 @@ void Execution::raise(const Roof& roof) {
 
 Entry Execution::measure(const EntryJob& job) {
   try {
-    require_time(job.entry);
     const Descriptor held = lock(job.entry.device.value());
-    post(Progress{progress_, fmt::format("{} {} on {}", job.entry.name,
-                                         format_shape(job.entry.size), job.entry.backend)});
-    Child& child = backends_->child(job.config.backend);
-    auto entry = child.ask<Entry>(job, request_->timeout_ns);
-    if (entry.status == Status::wrong) child.retire();
+    const std::string step =
+        fmt::format("{} {} on {}", job.entry.name, format_size(job.entry.size), job.entry.backend);
+    post(Progress{progress_, step});
+    const auto ask = [&, &child = backends_->child(job.config.backend)](const EntryJob& asked) {
+      auto answer = child.ask<Entry>(asked, request_->timeout_ns);
+      if (answer.status == Status::wrong) child.retire();
+      return answer;
+    };
+    if (const auto wait = forecast(job, roofs_, request_->timeout_ns, ask))
+      post(Progress{progress_, fmt::format("{}: {}", step, *wait), true});
+    Entry entry = ask(job);
     if (entry.status == Status::ok && request_->counting) count(job, entry);
     return entry;
   } catch (const Error& error) {
@@ -131,18 +137,6 @@ void Execution::count(const EntryJob& job, Entry& entry) {
   } catch (const Error& error) {
     post(Finding{Severity::error, fmt::format("{} has no counters: {}", entry.name, error.what()),
                  error.remedy_if_any()});
-  }
-}
-
-void Execution::require_time(const Entry& entry) const {
-  const Roof* roof = compute_roof(entry, roofs_);
-  if (roof == nullptr) return;
-  const double least_ns = entry.flops.value_or(0) / roof->value * 1e9;
-  if (least_ns > request_->timeout_ns) {
-    throw Error(Fault::failed,
-                fmt::format("one call needs at least {} at its roof, and the timeout is {}",
-                            format_time(least_ns), format_time(request_->timeout_ns)),
-                "Raise --timeout, or choose a smaller size.");
   }
 }
 

@@ -26,7 +26,6 @@ class Execution {
   void count(const EntryJob& job, Entry& entry);
   void raise(const Roof& roof);
   [[nodiscard]] Entry measure(const EntryJob& job);
-  void require_time(const Entry& entry) const;
   void place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable);
   [[nodiscard]] Descriptor lock(const Device& device);
   // For use while a device is locked: a suspended client must not hold up everyone else.

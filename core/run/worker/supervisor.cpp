@@ -19,7 +19,7 @@ Channel take_standard_streams() {
 }
 
 void survey(Backends& backends, const Channel& client) {
-  for (const auto& name : backends.names()) client.send(backends.status(name));
+  for (const auto& name : backends.usual_names()) client.send(backends.status(name));
   for (const Finding& finding : backends.findings()) client.send(finding);
 }
 

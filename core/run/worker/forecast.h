@@ -1,0 +1,20 @@
+#pragma once
+
+// How long one call of an entry will take, before it is tried.
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/measure/entry_measurement.h"
+
+namespace rafter {
+
+// Says so if a call will take seconds, and throws if it will not end within the timeout. `measure`
+// times a smaller problem, whose rate is a better guide than the roof's.
+std::optional<std::string> forecast(const EntryJob& job, std::span<const Roof> roofs,
+                                    double timeout_ns,
+                                    const std::function<Entry(const EntryJob&)>& measure);
+
+}  // namespace rafter
