@@ -35,6 +35,7 @@ add_library(rafter_core STATIC
   formats/recording/spool_reader.cpp
   history/history.cpp
   history/schema.cpp
+  kernels/block_formats.cpp
   kernels/catalogue.cpp
   kernels/dtype.cpp
   kernels/input.cpp

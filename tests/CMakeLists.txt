@@ -40,6 +40,7 @@ add_suite(unit_test
   unit/chart_test.cpp
   unit/history_test.cpp
   unit/quantity_test.cpp
+  unit/quantized_test.cpp
   unit/recording_test.cpp
   unit/report_test.cpp
   unit/resource_limits_test.cpp
@@ -50,7 +51,7 @@ add_suite(unit_test
   unit/user_code_test.cpp)
 target_link_libraries(unit_test PRIVATE SQLiteCpp SQLite::SQLite3)
 
-add_suite(conformance_test conformance/conformance_test.cpp)
+add_suite(conformance_test conformance/conformance_test.cpp conformance/quantized_kernels_test.cpp)
 
 add_suite(machine_code_test conformance/machine_code_test.cpp)
 target_compile_definitions(machine_code_test PRIVATE RAFTER_CONFORMANCE="$<TARGET_FILE:conformance_test>")
@@ -73,9 +74,10 @@ add_executable(rafter-benchmarks
   benchmarks/kernels.cpp
   benchmarks/likwid.cpp
   benchmarks/main.cpp
-  benchmarks/programs.cpp)
+  benchmarks/programs.cpp
+  benchmarks/quantized.cpp)
 set_target_properties(rafter-benchmarks PROPERTIES UNITY_BUILD ON)
-target_link_libraries(rafter-benchmarks PRIVATE test_support rafter_terminal)
+target_link_libraries(rafter-benchmarks PRIVATE test_support rafter_terminal cpu_host)
 
 if(RAFTER_UI)
   find_package(Qt6 REQUIRED COMPONENTS Test)

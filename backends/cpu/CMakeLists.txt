@@ -39,17 +39,20 @@ endif()
 # The kernels, once for each instruction set. Their flags are the same in every kind of build, and
 # override a -march in the user's. The compiler vectorises nothing by itself, so that each set uses
 # exactly the vectors that its source asks for, and scalar none.
-function(add_kernel_set isa symbol vector_bytes)
+function(compile_kernels target source isa symbol vector_bytes)
   set(options -O3 ${baseline} -mtune=generic -ffp-contract=fast -fno-tree-vectorize
               -fno-tree-slp-vectorize -fno-math-errno -falign-loops=64 -fno-exceptions
               -fno-stack-protector -fno-sanitize=all ${ARGN})
   list(JOIN options " " text)
-  add_library(cpu_${isa} OBJECT kernels/kernel_set.cpp)
-  target_compile_options(cpu_${isa} PRIVATE ${options})
-  target_compile_definitions(cpu_${isa} PRIVATE
+  add_library(${target} OBJECT ${source})
+  target_compile_options(${target} PRIVATE ${options})
+  target_compile_definitions(${target} PRIVATE
     RAFTER_ISA="${isa}" RAFTER_KERNEL_SET=${symbol} RAFTER_VECTOR_BYTES=${vector_bytes}
     RAFTER_OPTIONS="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${text}")
-  target_link_libraries(cpu PRIVATE cpu_${isa})
+  target_link_libraries(cpu PRIVATE ${target})
+endfunction()
+function(add_kernel_set isa)
+  compile_kernels(cpu_${isa} kernels/kernel_set.cpp ${ARGV})
 endfunction()
 
 add_kernel_set(scalar kScalar 0)
@@ -60,3 +63,5 @@ if(x86)
 else()
   add_kernel_set(neon kNeon 16)
 endif()
+
+include(quant/quant.cmake)

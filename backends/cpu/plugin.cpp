@@ -5,6 +5,7 @@
 
 #include "backends/cpu/host.h"
 #include "backends/cpu/processor.h"
+#include "backends/cpu/quant/recipes.h"
 #include "backends/cpu/session.h"
 
 namespace rafter::cpu {
@@ -30,6 +31,7 @@ std::vector<Recipe> recipes_for(const RafterConfig& config) {
   std::vector<Recipe> recipes = kernel_recipes(find_set(config));
   if (backend != "parallel")
     std::ranges::move(probe_recipes(find_set(config)), std::back_inserter(recipes));
+  add_quant_recipes(find_set(config), backend != "parallel", recipes);
   return recipes;
 }
 

@@ -7,15 +7,6 @@ namespace {
 
 using plugin::Arguments;
 
-Call bind_peak(const PeakProbe& probe, const Arguments& in, Team& team) {
-  const std::uint64_t rounds = in.count(0);
-  Call call = sum_on_team(
-      team, [peak = probe.run, rounds](std::size_t) { return peak(rounds); },
-      [total = in.pointer<double>(1)](double operations) { *total += operations; });
-  call.operations = probe.operations_per_round() * static_cast<double>(rounds * team.size());
-  return call;
-}
-
 Call bind_stream(const StreamProbe& probe, double (*run)(const StreamArguments&),
                  const Arguments& in, Team& team) {
   constexpr std::uint32_t kFirstArray = 5;
@@ -41,6 +32,15 @@ Call bind_stream(const StreamProbe& probe, double (*run)(const StreamArguments&)
 }
 
 }  // namespace
+
+Call bind_peak(const PeakProbe& probe, const Arguments& in, Team& team) {
+  const std::uint64_t rounds = in.count(0);
+  Call call = sum_on_team(
+      team, [peak = probe.run, rounds](std::size_t) { return peak(rounds); },
+      [total = in.pointer<double>(1)](double operations) { *total += operations; });
+  call.operations = probe.operations_per_round() * static_cast<double>(rounds * team.size());
+  return call;
+}
 
 std::vector<Recipe> probe_recipes(const KernelSet& set) {
   const std::string revision = std::string(RAFTER_PROBES_HASH) + set.options;

@@ -57,6 +57,7 @@ using plugin::kTypeName;
 // Rafter's own kernels and probes, each split evenly over the team.
 std::vector<Recipe> kernel_recipes(const KernelSet& set);
 std::vector<Recipe> probe_recipes(const KernelSet& set);
+Call bind_peak(const PeakProbe& probe, const plugin::Arguments& in, Team& team);
 
 // Throws an unavailable Error if OpenBLAS is not installed.
 std::vector<Recipe> openblas_recipes();

@@ -14,7 +14,15 @@
 namespace rafter {
 namespace {
 
-// The default sizes of all but gemm are 256 MiB or more of f32.
+template <const BlockFormat& Format>
+constexpr Operation quantized(std::string_view name) {
+  const auto problem = [](const Shape& shape, DType) {
+    return problems::quantized_gemv(Format, shape);
+  };
+  return {name, 3, Pattern::read, 4096, problem, Family::quantized, &Format};
+}
+
+// The default sizes of the dense operations, but for gemm, are 256 MiB or more of f32.
 constexpr std::array kCatalogue{
     Operation{"gemm", 3, std::nullopt, 1024, problems::gemm},
     Operation{"gemv", 2, Pattern::read, 8192, problems::gemv},
@@ -29,6 +37,11 @@ constexpr std::array kCatalogue{
     Operation{"transpose", 2, Pattern::copy, 8192, problems::transpose},
     Operation{"stencil", 2, Pattern::copy, 8192, problems::stencil},
     Operation{"batched_gemm", 4, std::nullopt, 128, problems::batched_gemm, Family::batched},
+    quantized<kQ4K>("q4k_gemv"),
+    quantized<kQ5K>("q5k_gemv"),
+    quantized<kQ6K>("q6k_gemv"),
+    quantized<kQ8>("q8_gemv"),
+    quantized<kNf4>("nf4_gemv"),
 };
 
 }  // namespace
@@ -48,6 +61,8 @@ const Operation& find_operation(std::string_view name) {
 
 Shape complete_shape(const Operation& operation, const Shape& size) {
   if (size.size() == operation.rank) return size;
+  if (operation.family == Family::quantized && size.size() < operation.rank)
+    return {size.front(), 1, size.back()};
   if (size.size() != 1) {
     constexpr std::array kForms{"a number of elements", "a side or ROWSxCOLUMNS", "a side or MxNxK",
                                 "a side or BATCHxMxNxK"};

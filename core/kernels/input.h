@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/kernels/dtype.h"
@@ -17,6 +18,7 @@ namespace rafter {
 class Input {
  public:
   Input(DType type, std::uint64_t count, std::size_t seed, double amplitude = 1);
+  explicit Input(std::vector<double> tile) : tile_(std::move(tile)) {}
 
   double operator[](std::uint64_t index) const { return tile_[index % tile_.size()]; }
   [[nodiscard]] std::span<const double> tile() const { return tile_; }

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/kernels/block_formats.h"
 #include "core/kernels/dtype.h"
 #include "core/kernels/input.h"
 #include "core/model/entry.h"
@@ -24,7 +25,8 @@ struct BufferSpec {
   DType type;
   std::uint64_t count;
   Fill fill;
-  double amplitude = 1;  // Random values are scaled by this power of two.
+  double amplitude = 1;              // Random values are scaled by this power of two.
+  std::function<Input()> own_input;  // For random contents that have a structure.
 };
 
 // What a call of a user's code has beyond its arguments' values.
@@ -70,6 +72,7 @@ struct Operation {
   std::uint64_t default_extent;
   Problem (*problem)(const Shape&, DType);
   Family family = Family::dense;
+  const BlockFormat* format = nullptr;  // Of quantized weights.
 };
 
 // The sum of `count` products, in higher precision than any type under test.

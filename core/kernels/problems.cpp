@@ -116,6 +116,30 @@ Problem within_range(Problem problem) {
   return problem;
 }
 
+// Like other tiles, these two have prime lengths, which are counted in blocks.
+Input quantized_weights(const BlockFormat& format, std::uint64_t blocks) {
+  std::vector<double> tile;
+  for (const std::uint8_t byte : format.random_blocks(std::min<std::uint64_t>(blocks, 1009)))
+    tile.push_back(static_cast<std::int8_t>(byte));
+  return Input(std::move(tile));
+}
+
+// Blocks differ in size, or they would all have the same scale and a wrong one would not show.
+Input activations(const BlockFormat& format, std::uint64_t count) {
+  std::vector<double> tile(std::min<std::uint64_t>(count, 191 * format.weights));
+  const Input values(DType::f32, tile.size(), 1);
+  for (std::size_t i = 0; i < tile.size(); ++i)
+    tile[i] = std::ldexp(values[i], -static_cast<int>(i / format.weights % 3 % 2));
+  return Input(std::move(tile));
+}
+
+Input dequantized(const BlockFormat& format, const Input& blocks) {
+  std::vector<std::uint8_t> bytes(blocks.tile().size());
+  encode(DType::i8, blocks.tile(), reinterpret_cast<std::byte*>(bytes.data()));
+  const std::vector<float> weights = format.dequantize(bytes);
+  return Input({weights.begin(), weights.end()});
+}
+
 }  // namespace
 
 Problem gemm(const Shape& shape, DType type) { return products(shape, type, 1); }
@@ -241,6 +265,37 @@ Problem stencil(const Shape& shape, DType type) {
                 if ((i + 1) % columns > 0) sides += in[0][i + 1];
                 return Expected{(kCentreWeight * in[0][i]) + (kSideWeight * sides), kCentreWeight};
               });
+}
+
+Problem quantized_gemv(const BlockFormat& format, const Shape& shape) {
+  const auto m = shape[0];
+  const auto n = shape[1];
+  const auto k = shape[2];
+  const std::uint64_t row_blocks = k / format.weights;
+  if (k % format.weights != 0) {
+    throw Error(Fault::usage,
+                fmt::format("{} weights come in blocks of {}, and K = {} is no multiple of that",
+                            format.name, format.weights, k),
+                fmt::format("In MxNxK, K is the weights' width. The next that fits is {}.",
+                            (row_blocks + 1) * format.weights));
+  }
+  const std::uint64_t blocks = elements(m, row_blocks);
+  // The tile is dequantized once.
+  auto reference = [=, &format, weights = std::optional<Input>()](Inputs in,
+                                                                  std::uint64_t i) mutable {
+    if (!weights) weights = dequantized(format, in[0]);
+    return sum_of_products({*weights, i / n * k, 1}, {in[1], i % n * k, 1}, k);
+  };
+  Problem problem =
+      make(shape, DType::f32,
+           {{}, {elements(blocks, format.bytes), elements(n, k)}, elements(m, n), 2, k}, reference);
+  problem.buffers[0].type = DType::i8;
+  problem.buffers[0].own_input = [&format, blocks] { return quantized_weights(format, blocks); };
+  problem.buffers[1].own_input = [&format, count = n * k] { return activations(format, count); };
+  problem.bytes = problem.footprint_bytes();
+  // The worst of 65,536 outputs is off by about five deviations.
+  problem.tolerance += 8 * format.noise;
+  return problem;
 }
 
 }  // namespace rafter::problems

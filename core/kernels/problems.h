@@ -24,4 +24,8 @@ Problem stencil(const Shape& shape, DType type);     // (rows, columns, centre, 
 // it.
 Problem batched_gemm(const Shape& shape, DType type);
 
+// (m, n, k, w, x, y): m x k weights, n f32 vectors of k, and the m x n f32 result. Throws a usage
+// Error unless k is a whole number of blocks.
+Problem quantized_gemv(const BlockFormat& format, const Shape& shape);
+
 }  // namespace rafter::problems

@@ -27,13 +27,13 @@ Workload::Workload(const Session& session, const Variant& variant, const Problem
 
 std::vector<BufferArgument> Workload::set_up(const Session& session, const Problem& problem) {
   std::vector<BufferArgument> arguments;
-  for (const auto& [type, count, fill, amplitude] : problem.buffers) {
+  for (const auto& [type, count, fill, amplitude, own_input] : problem.buffers) {
     const std::uint64_t bytes = count * bytes_of(type);
     Buffer buffer(session, bytes + (2 * kGuardBytes));
     fill_with(buffer, 0, kGuardBytes, kPoison);
     if (fill == Fill::random) {
-      fill_with(buffer, kGuardBytes, bytes, type,
-                inputs_.emplace_back(type, count, inputs_.size(), amplitude));
+      inputs_.push_back(own_input ? own_input() : Input(type, count, inputs_.size(), amplitude));
+      fill_with(buffer, kGuardBytes, bytes, type, inputs_.back());
     } else {
       fill_with(buffer, kGuardBytes, bytes, fill == Fill::poison ? kPoison : std::byte{0});
     }

@@ -12,6 +12,7 @@ Report measure(const std::string& arguments);
 
 void roofs_against_likwid(Scoreboard& board);
 void gemm_against_openblas(Scoreboard& board);
+void quantized_against_ggml(Scoreboard& board);
 void sweep_under_roofs(Scoreboard& board);
 void kernel_bandwidths(Scoreboard& board);
 void cuda_roofs(Scoreboard& board);

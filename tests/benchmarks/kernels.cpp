@@ -42,7 +42,7 @@ void gemm_against_openblas(Scoreboard& board) {
 
 void kernel_bandwidths(Scoreboard& board) {
   for (const Operation& operation : catalogue()) {
-    if (!operation.pattern) continue;
+    if (!operation.pattern || operation.family != Family::dense) continue;
     // A round size and an odd one, each of about a gigabyte or more.
     const Report report =
         measure(fmt::format("roofline --kernels {} --size {}", operation.name,

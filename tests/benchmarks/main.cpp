@@ -16,22 +16,19 @@ rafter::Report rafter::test::measure(const std::string& arguments) {
 
 int main(int argc, char** argv) try {
   using namespace rafter::test;
-  const std::map<std::string, void (*)(Scoreboard&)> benchmarks{{"likwid", roofs_against_likwid},
-                                                                {"gemm", gemm_against_openblas},
-                                                                {"sweep", sweep_under_roofs},
-                                                                {"bandwidth", kernel_bandwidths},
-                                                                {"cuda", cuda_roofs},
-                                                                {"training", training_step},
-                                                                {"tracing", training_trace},
-                                                                {"frameworks", other_frameworks},
-                                                                {"launches", million_launches},
-                                                                {"commands", command_times}};
+  const std::map<std::string, void (*)(Scoreboard&)> benchmarks{
+      {"likwid", roofs_against_likwid},  {"gemm", gemm_against_openblas},
+      {"quant", quantized_against_ggml}, {"sweep", sweep_under_roofs},
+      {"bandwidth", kernel_bandwidths},  {"cuda", cuda_roofs},
+      {"training", training_step},       {"tracing", training_trace},
+      {"frameworks", other_frameworks},  {"launches", million_launches},
+      {"commands", command_times}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   if (names.empty() ||
       !std::ranges::all_of(names, [&](const auto& name) { return benchmarks.contains(name); })) {
     throw rafter::Error(
         rafter::Fault::usage,
-        "name any of likwid, gemm, sweep, bandwidth, cuda, training, tracing, frameworks, "
+        "name any of likwid, gemm, quant, sweep, bandwidth, cuda, training, tracing, frameworks, "
         "launches and commands");
   }
   // A preset can hold OpenBLAS to a slower kernel, which would be no fair peer.

@@ -38,6 +38,13 @@ std::vector<Provided> all_backends() {
 std::vector<Shape> awkward_shapes(const Operation& operation) {
   std::mt19937_64 random(1);
   std::vector<Shape> shapes;
+  if (operation.family == Family::quantized) {
+    // K is counted in blocks here. The widest has more activations than are rounded at once.
+    shapes = {{1, 1, 1}, {2, 3, 2},  {3, 4, 3},   {5, 1, 4},   {7, 5, 5},  {16, 8, 6}, {1, 11, 7},
+              {9, 2, 8}, {31, 1, 9}, {67, 7, 13}, {811, 1, 2}, {6, 1, 35}, {2, 7, 613}};
+    for (Shape& shape : shapes) shape.back() *= operation.format->weights;
+    return shapes;
+  }
   if (operation.rank == 1) {
     shapes = {{1},   {2},   {3},    {15},   {16},    {17},       {127},
               {128}, {129}, {1021}, {4096}, {65537}, {1'000'003}};
