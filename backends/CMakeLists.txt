@@ -20,6 +20,9 @@ endfunction()
 add_subdirectory(cpu)
 add_dependencies(product cpu)
 
+add_subdirectory(wasm)
+add_dependencies(product wasm)
+
 if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   add_subdirectory(cuda)
   add_dependencies(product cuda)

@@ -53,12 +53,20 @@ target_link_libraries(unit_test PRIVATE SQLiteCpp SQLite::SQLite3)
 
 add_suite(conformance_test conformance/conformance_test.cpp conformance/quantized_kernels_test.cpp)
 
-add_suite(machine_code_test conformance/machine_code_test.cpp)
-target_compile_definitions(machine_code_test PRIVATE RAFTER_CONFORMANCE="$<TARGET_FILE:conformance_test>")
-foreach(isa scalar sse2 avx2 avx512)
-  string(TOUPPER ${isa} upper)
-  target_compile_definitions(machine_code_test PRIVATE RAFTER_${upper}_OBJECT="$<TARGET_OBJECTS:cpu_${isa}>")
-endforeach()
+add_suite(host_test conformance/cpu_kernels_test.cpp conformance/wasm_test.cpp)
+target_link_libraries(host_test PRIVATE cpu_kernel_sets)
+target_compile_definitions(host_test PRIVATE RAFTER_WASM_PLUGIN="$<TARGET_FILE:wasm>"
+  RAFTER_WASM_EXAMPLE="${PROJECT_SOURCE_DIR}/resources/wasm/saxpy.wat")
+
+if(TARGET cpu_sse2)
+  add_suite(machine_code_test conformance/machine_code_test.cpp)
+  target_compile_definitions(machine_code_test PRIVATE RAFTER_CONFORMANCE="$<TARGET_FILE:conformance_test>"
+    RAFTER_ARM_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/arm" RAFTER_ARM_BUILD="${CMAKE_CURRENT_BINARY_DIR}/arm")
+  foreach(isa scalar sse2 avx2 avx512)
+    string(TOUPPER ${isa} upper)
+    target_compile_definitions(machine_code_test PRIVATE RAFTER_${upper}_OBJECT="$<TARGET_OBJECTS:cpu_${isa}>")
+  endforeach()
+endif()
 
 add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/program_test.cpp cli/usage_test.cpp)
 

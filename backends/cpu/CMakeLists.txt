@@ -17,7 +17,8 @@ target_link_libraries(cpu_host PRIVATE fmt::fmt PkgConfig::hwloc Threads::Thread
 rafter_add_plugin(cpu
   openblas_recipes.cpp
   plugin.cpp)
-target_link_libraries(cpu PRIVATE cpu_host)
+add_library(cpu_kernel_sets INTERFACE)
+target_link_libraries(cpu PRIVATE cpu_host cpu_kernel_sets)
 
 set(loops kernels/vector.h kernels/loops.h)
 rafter_define_hash(kernel_recipes.cpp RAFTER_GEMM_HASH kernel_recipes.cpp ${loops} kernels/gemm.h)
@@ -38,10 +39,10 @@ endif()
 
 # The kernels, once for each instruction set. Their flags are the same in every kind of build, and
 # override a -march in the user's. The compiler vectorises nothing by itself, so that each set uses
-# exactly the vectors that its source asks for, and scalar none.
+# exactly the vectors that its source asks for, and scalar none. Nor does it turn a loop into memcpy.
 function(compile_kernels target source isa symbol vector_bytes)
   set(options -O3 ${baseline} -mtune=generic -ffp-contract=fast -fno-tree-vectorize
-              -fno-tree-slp-vectorize -fno-math-errno -falign-loops=64 -fno-exceptions
+              -fno-tree-slp-vectorize -fno-math-errno -falign-loops=64 -fno-exceptions -fno-builtin
               -fno-stack-protector -fno-sanitize=all ${ARGN})
   list(JOIN options " " text)
   add_library(${target} OBJECT ${source})
@@ -49,7 +50,7 @@ function(compile_kernels target source isa symbol vector_bytes)
   target_compile_definitions(${target} PRIVATE
     RAFTER_ISA="${isa}" RAFTER_KERNEL_SET=${symbol} RAFTER_VECTOR_BYTES=${vector_bytes}
     RAFTER_OPTIONS="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${text}")
-  target_link_libraries(cpu PRIVATE ${target})
+  target_link_libraries(cpu_kernel_sets INTERFACE ${target} $<TARGET_OBJECTS:${target}>)
 endfunction()
 function(add_kernel_set isa)
   compile_kernels(cpu_${isa} kernels/kernel_set.cpp ${ARGV})

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+#include <filesystem>
 #include <regex>
 
 #include "core/model/quantity.h"
@@ -12,7 +14,7 @@ namespace {
 
 std::string inspect(const std::vector<std::string>& words) {
   const Outcome outcome = Command(words).wait();
-  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   return outcome.out;
 }
 
@@ -50,6 +52,23 @@ TEST(MachineCode, RunsOnTheFirstX8664Cpus) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, testing::HasSubstr("this CPU does not have avx2"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("OK.*AnEntryHasItsSamplesHotAndCold/parallel"));
+}
+
+TEST(MachineCode, NeonConformsOnAnEmulatedArm) {
+  const std::string compiler = "/usr/bin/aarch64-linux-gnu-g++";
+  if (!std::filesystem::exists(compiler) && std::getenv("CI") == nullptr)
+    GTEST_SKIP() << "it needs g++-aarch64-linux-gnu";
+  const std::string build = RAFTER_ARM_BUILD;
+  inspect({"cmake", "-S", RAFTER_ARM_SOURCE, "-B", build, "-G", "Ninja",
+           "-DCMAKE_CXX_COMPILER=" + compiler});
+  inspect({"cmake", "--build", build});
+  ASSERT_FALSE(HasFailure());
+  // The Cortex-A72 has nothing beyond the first version of the architecture.
+  const std::string log =
+      inspect({"qemu-aarch64", "-cpu", "cortex-a72", "-L", "/usr/aarch64-linux-gnu",
+               build + "/bin/conformance_test", "--gtest_filter=*/neon:*Hot*:*Probes*"});
+  EXPECT_THAT(log, testing::ContainsRegex("OK ][^\n]*AwkwardSizes/neon"));
+  EXPECT_THAT(log, testing::ContainsRegex("OK ][^\n]*HotAndCold/parallel"));
 }
 
 }  // namespace rafter::test

@@ -142,7 +142,7 @@ void copy_strip(const T* a, std::size_t stride, std::size_t rows, std::size_t de
   for (std::size_t r = 0; r < rows; ++r, a += stride, strip += kStripStride<Real<T>>) {
     std::size_t p = 0;
 #pragma GCC unroll 4
-    for (; p + kLanes<T> <= depth; p += kLanes<T>) store(strip + p, opaque(load(a + p)));
+    for (; p + kLanes<T> <= depth; p += kLanes<T>) store(strip + p, load(a + p));
     if (p < depth) store(strip + p, load_first(a + p, depth - p));
   }
 }

@@ -54,7 +54,7 @@ template <std::size_t Streams>
   for (const float* end = in + part; in < end; in += kEach * kLanes<float>) {
 #pragma GCC unroll 8
     for (std::size_t u = 0; u < kUnroll; ++u) {
-      use(u, load(in + (u / kEach * part) + (u % kEach * kLanes<float>)));
+      use(u, in + (u / kEach * part) + (u % kEach * kLanes<float>));
     }
   }
 }
@@ -65,11 +65,14 @@ double read_probe(const StreamArguments& slab) {
   const std::size_t n = slab.n;
   // Additions would limit the rate from L1, so only the last pass has them.
   for (std::uint64_t pass = slab.passes; pass > 1; --pass) {
-    read_pass<Streams>(in, n, [](std::size_t, Vector<float> value) { opaque(value); });
+    read_pass<Streams>(in, n, [](std::size_t, const float* at) {
+      [[maybe_unused]] const Vector<float> value =
+          *reinterpret_cast<const volatile Vector<float>*>(at);
+    });
     compiler_fence();
   }
   Vector<float> sums[kUnroll]{};
-  read_pass<Streams>(in, n, [&](std::size_t u, Vector<float> value) { sums[u] += value; });
+  read_pass<Streams>(in, n, [&](std::size_t u, const float* at) { sums[u] += load(at); });
   return sum_all<float>(sums);
 }
 
@@ -99,9 +102,7 @@ template <bool Streaming>
 
 template <bool Streaming>
 double copy_probe(const StreamArguments& slab) {
-  // Without opaque() the compiler turns this loop into a call of memcpy.
-  return write_passes<Streaming>(slab,
-                                 [in = slab.in](std::size_t i) { return opaque(load(in + i)); });
+  return write_passes<Streaming>(slab, [in = slab.in](std::size_t i) { return load(in + i); });
 }
 
 template <bool Streaming>

@@ -42,8 +42,7 @@ void turn_block(const T* from, std::size_t stride, std::size_t height, std::size
       const T* row = from + ((i + r) * stride);
       // The runs are too short for the hardware's prefetcher.
       prefetch(row + (2 * stride), width);
-      gather_over<T>(0, width,
-                     [&](auto... at) { (store(staged[r] + at.i, opaque(at(row))), ...); });
+      gather_over<T>(0, width, [&](auto... at) { (store(staged[r] + at.i, at(row)), ...); });
     }
     for (std::size_t j = 0; j < width; j += kSide) {
       Vector<T> rows[kSide];
@@ -70,7 +69,7 @@ Real<T> transpose(const Part<T>& p) {
       turn_block(p.x + (i * p.columns) + j, p.columns, height, width, turned, kStride);
       for (std::size_t r = 0; r < width; ++r) {
         Output<T>(p.out + ((j + r) * p.rows) + i, p.past_caches)
-            .append(height, [row = turned + (r * kStride)](auto at) { return opaque(at(row)); });
+            .append(height, [row = turned + (r * kStride)](auto at) { return at(row); });
       }
     }
   }

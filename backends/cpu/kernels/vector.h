@@ -269,7 +269,9 @@ V opaque(V value) {
 #elif defined(__aarch64__)
   asm volatile("" : "+w"(value));
 #else
-  asm volatile("" : "+r"(value));
+  // clang cannot give WebAssembly's vectors to an asm statement.
+  const volatile V kept = value;
+  value = kept;
 #endif
   return value;
 }
