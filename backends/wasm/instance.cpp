@@ -28,6 +28,10 @@ std::string take_message(T* subject, void (*read)(const T*, c::Bytes*), void (*r
   return text;
 }
 
+std::string line_from(const std::string& text, std::size_t start) {
+  return text.substr(start, text.find('\n', start) - start);
+}
+
 // wasmtime gives the place first, and the cause on its last line.
 Error trap_error(const std::string& culprit, const std::string& text) {
   constexpr std::string_view kCause = "wasm trap: ";
@@ -36,7 +40,7 @@ Error trap_error(const std::string& culprit, const std::string& text) {
     return {Fault::failed, fmt::format("{} failed: {}", culprit, text)};
   std::string message = fmt::format("{} trapped: {}", culprit, text.substr(cause + kCause.size()));
   if (const std::size_t frame = text.find("0x"); frame < cause)
-    message += ", at " + text.substr(frame, text.find('\n', frame) - frame);
+    message += ", at " + line_from(text, frame);
   return {Fault::failed, message, "Check the sizes and the order of its arguments."};
 }
 
@@ -54,9 +58,11 @@ auto compile(std::string_view source, const std::string& name) {
   const auto require = [&](c::Failure* failure) {
     if (failure == nullptr) return;
     std::string text = c::take_text(failure);
-    constexpr std::string_view kUnnamed = "<anon>";
-    if (const auto at = text.find(kUnnamed); at != std::string::npos)
-      text.replace(at, kUnnamed.size(), name);
+    // A mistake in text comes with its line and column, and then a drawing of them.
+    constexpr std::string_view kPlace = "--> <anon>";
+    if (const auto at = text.find(kPlace); at != std::string::npos)
+      text =
+          fmt::format("{}, at {}{}", line_from(text, 0), name, line_from(text, at + kPlace.size()));
     throw Error(Fault::usage, fmt::format("{} is not a WebAssembly module: {}", name, text),
                 "Give a binary .wasm file, or .wat text.");
   };

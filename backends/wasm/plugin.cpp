@@ -19,6 +19,11 @@ Program program_for(const RafterConfig& config) {
 }
 
 void list_devices(std::string_view /*backend*/, const RafterVisitor& visitor) {
+#ifdef __x86_64__
+  // Without it, wasmtime stops at an illegal instruction.
+  if (!__builtin_cpu_supports("sse4.2"))
+    throw Error(Fault::unavailable, "wasmtime needs a CPU with SSE4.2");
+#endif
   built_in_program();
   c::api();
   cpu::visit_host(visitor, [](RafterDevice& device) {

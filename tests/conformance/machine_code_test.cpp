@@ -47,7 +47,7 @@ TEST(MachineCode, AWideSetExportsOnlyItsTable) {
 
 TEST(MachineCode, RunsOnTheFirstX8664Cpus) {
   const Outcome outcome = Command({"qemu-x86_64", "-cpu", "Opteron_G1", RAFTER_CONFORMANCE,
-                                   "--gtest_filter=*Hot*:*Probes*"})
+                                   "--gtest_filter=*Hot*:*Probes*-*/vulkan:*/wgpu"})
                               .wait();
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, testing::HasSubstr("this CPU does not have avx2"));

@@ -9,7 +9,7 @@ namespace rafter::cpu {
 namespace {
 
 // The register tile. It leaves registers for a row of the panel, an element of A and a product.
-inline constexpr std::size_t kTileRows = kRegisters == 32 ? 12 : 6;
+inline constexpr std::size_t kTileRows = least((kRegisters - 4) / 2, 12);
 inline constexpr std::size_t kTileVectors = 2;
 template <class T>
 inline constexpr std::size_t kTileColumns = kTileVectors * kLanes<T>;
@@ -42,7 +42,7 @@ template <class T, std::size_t Rows, std::size_t Vectors>
   }
   const T* a = tile.strip;
   const T* b = tile.panel;
-#pragma GCC unroll 4
+#pragma GCC unroll kStepsUnrolled
   for (const T* end = a + tile.depth; a != end; ++a, b += kTileColumns<T>) {
     Vector<T> row[Vectors];
 #pragma GCC unroll 4

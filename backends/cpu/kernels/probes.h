@@ -26,7 +26,7 @@ double peak(std::uint64_t rounds) {
     Vector<T> chains[kChains];
 #pragma GCC unroll 32
     for (auto& chain : chains) chain = opaque(splat<T>(1));
-#pragma GCC unroll 4
+#pragma GCC unroll kStepsUnrolled
     for (int step = 0; step < kStepsPerRound; ++step) {
 #pragma GCC unroll 32
       for (int i = 0; i < kChains; ++i) {

@@ -21,22 +21,31 @@ namespace {
 inline constexpr std::size_t kVectorBytes = RAFTER_VECTOR_BYTES;
 inline constexpr std::size_t kLineBytes = 64;
 
-#ifdef __aarch64__
-inline constexpr int kRegisters = 32;
-inline constexpr bool kFused = true;
-inline constexpr bool kHasNarrow = kVectorBytes > 0;
-#else
-// WebAssembly has any number of registers, and the CPU under it may have only 16.
+#ifdef __x86_64__
 inline constexpr int kRegisters = kVectorBytes == 64 ? 32 : 16;
 inline constexpr bool kFused = kVectorBytes >= 32;
 inline constexpr bool kHasNarrow = kVectorBytes >= 32;
-#endif
-
-#ifdef __x86_64__
 inline constexpr bool kHasStreaming = kVectorBytes > 0;
-#else
+#elif defined(__aarch64__)
+inline constexpr int kRegisters = 32;
+inline constexpr bool kFused = true;
+inline constexpr bool kHasNarrow = kVectorBytes > 0;
 // Arm's cores notice by themselves that whole lines are being written.
 inline constexpr bool kHasStreaming = false;
+#else
+// WebAssembly has any number, but on x86 wasmtime spills with more in use.
+inline constexpr int kRegisters = 14;
+inline constexpr bool kFused = false;
+inline constexpr bool kHasNarrow = false;
+inline constexpr bool kHasStreaming = false;
+#endif
+
+// How far to unroll a loop of dependent steps. wasmtime puts each chain's
+// unrolled steps together, where they wait for each other.
+#ifdef __wasm__
+inline constexpr int kStepsUnrolled = 2;
+#else
+inline constexpr int kStepsUnrolled = 4;
 #endif
 
 template <class T>
