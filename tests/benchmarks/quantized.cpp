@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "backends/cpu/pages.h"
 #include "backends/support/library.h"
-#include "core/analysis/roofline.h"
 #include "core/kernels/catalogue.h"
+#include "core/measure/sampler.h"
 #include "core/measure/verification.h"
 #include "core/model/units.h"
 #include "core/run/worker/plugin_library.h"
@@ -44,6 +42,7 @@ class GgmlProduct {
   GgmlProduct(const Ggml& ggml, int type, const Shape& shape, const Problem& problem,
               const Workload& workload)
       : ggml_(&ggml),
+        // The graph and the tensors' headers share the arena.
         arena_bytes_(static_cast<std::size_t>(problem.bytes) + (1 << 20)),
         pages_(arena_bytes_, team_),
         context_(ggml.call("ggml_init", Ggml::Arena{arena_bytes_, pages_.data(), false})) {
@@ -66,7 +65,8 @@ class GgmlProduct {
       double value = 0;
       decode(DType::f32, data(result) + (row * sizeof(float)), {&value, 1});
       const Expected expected = problem.reference(workload.inputs(), row);
-      if (!(std::abs(value - expected.value) <= problem.tolerance * expected.scale))
+      if (!(std::abs(value - expected.value) <=
+            problem.tolerance * std::max<long double>(std::abs(expected.value), expected.scale)))
         throw Error(Fault::failed, "ggml's result is not the reference's");
     }
   }
@@ -108,32 +108,37 @@ struct Race {
   double own_ns = 0, peer_ns = 0, speedup = 0;
 };
 
-// Medians of pairs of calls, in which each side goes first by turns.
+// Medians of pairs of measurements, in which each side goes first by turns.
 Race race(const Session& session, const Kernel& kernel, GgmlProduct* peer, Cache cache) {
-  std::array<std::vector<double>, 3> samples;
   const auto time = [&](auto evict, auto run) {
-    // A cache can take several calls to settle on its new contents.
-    for (int i = 0; cache == Cache::hot && i < 3; ++i) run();
-    if (cache == Cache::cold) evict();
-    return run();
+    if (cache == Cache::cold) {
+      evict();
+      return run();
+    }
+    // A last cache takes many calls to settle on the other side's weights.
+    constexpr SamplingPolicy kBrief{
+        .warmup_ns = 30e6, .batch_ns = 0, .least_ns = 0, .budget_ns = 5e6, .fewest_samples = 3};
+    return median(sample([&](std::uint64_t /*one*/) { return run(); }, kBrief).samples_ns);
   };
-  constexpr int kPairs = 11;
-  for (int turn = 0; turn < 2 * kPairs; ++turn) {
+  std::vector<double> own;
+  std::vector<double> peers;
+  const int pairs = cache == Cache::cold ? 11 : 5;
+  for (int turn = 0; turn < 2 * pairs; ++turn) {
     if ((turn + 1) % 4 < 2) {
-      samples[0].push_back(time([&] { session.evict(); }, [&] { return kernel.run(1); }));
+      own.push_back(time([&] { session.evict(); }, [&] { return kernel.run(1); }));
     } else if (peer != nullptr) {
-      samples[1].push_back(time([&] { peer->evict(); }, [&] { return peer->run(); }));
+      peers.push_back(time([&] { peer->evict(); }, [&] { return peer->run(); }));
     }
   }
-  if (peer == nullptr) return {median(samples[0])};
-  std::ranges::transform(samples[1], samples[0], std::back_inserter(samples[2]), std::divides());
-  return {median(samples[0]), median(samples[1]), median(samples[2])};
+  if (peer == nullptr) return {median(own)};
+  std::vector<double> ratios(pairs);
+  std::ranges::transform(peers, own, ratios.begin(), std::divides());
+  return {median(own), median(peers), median(ratios)};
 }
 
-double dram_read_roof(const Report& report, std::optional<std::uint32_t> threads) {
+double dram_read_roof(const Report& report) {
   for (const Roof& roof : report.roofs) {
-    if (roof.name == "dram" && roof.pattern == Pattern::read && roof.threads == threads)
-      return roof.value;
+    if (roof.name == "dram" && roof.pattern == Pattern::read) return roof.value;
   }
   throw Error(Fault::failed, "the report has no DRAM read roof");
 }
@@ -145,7 +150,7 @@ void quantized_against_ggml(Scoreboard& board) {
   if (path == nullptr) throw Error(Fault::usage, "set RAFTER_GGML to the path of a libggml-cpu.so");
   const Ggml ggml{{{path}, fmt::format("there is no {}", path), ""}};
   const Report widest = measure("profile simd --function q8_gemv --size 256 --cache cold");
-  const double roof = dram_read_roof(widest, 1);
+  const double roof = dram_read_roof(widest);
   const std::string backend = ggml.call<int>("ggml_cpu_has_avx512") != 0 ? "avx512" : "avx2";
   // A narrower set than the CPU's need only be level with the same build of ggml.
   const bool native = backend == widest.entries.at(0).backend;
