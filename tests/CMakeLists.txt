@@ -64,8 +64,10 @@ if(TARGET cpu_sse2)
     RAFTER_ARM_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/arm" RAFTER_ARM_BUILD="${CMAKE_CURRENT_BINARY_DIR}/arm")
   foreach(isa scalar sse2 avx2 avx512)
     string(TOUPPER ${isa} upper)
-    target_compile_definitions(machine_code_test PRIVATE RAFTER_${upper}_OBJECT="$<TARGET_OBJECTS:cpu_${isa}>")
+    target_compile_definitions(machine_code_test PRIVATE RAFTER_${upper}_OBJECT="$<TARGET_OBJECTS:cpu_${isa}>"
+      RAFTER_QUANT_${upper}_OBJECT="$<TARGET_OBJECTS:quant_${isa}>")
   endforeach()
+  target_compile_definitions(machine_code_test PRIVATE RAFTER_QUANT_VNNI_OBJECT="$<TARGET_OBJECTS:quant_avx512_vnni>")
 endif()
 
 add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/program_test.cpp cli/usage_test.cpp)

@@ -45,6 +45,20 @@ TEST(MachineCode, AWideSetExportsOnlyItsTable) {
             "rafter::cpu::kAvx512\n");
 }
 
+TEST(MachineCode, EachQuantizedSetKeepsToItsOwnInstructions) {
+  for (const auto& [object, table, used, unused] :
+       {std::array{RAFTER_QUANT_SCALAR_OBJECT, "Scalar", "\timul", "\t(pmul|pmadd|mulp|v[a-z])"},
+        {RAFTER_QUANT_SSE2_OBJECT, "Sse2", "\tpmullw", "\t(pshufb|pmaddubsw|v[a-z])"},
+        {RAFTER_QUANT_AVX2_OBJECT, "Avx2", "vpmaddubsw.*ymm", "zmm|vpdp"},
+        {RAFTER_QUANT_AVX512_OBJECT, "Avx512", "vpmaddubsw.*zmm", "vpdp"},
+        {RAFTER_QUANT_VNNI_OBJECT, "Vnni", "vpdpbusd.*zmm", "vpmaddubsw"}}) {
+    EXPECT_TRUE(uses(object, used)) << table;
+    EXPECT_FALSE(uses(object, unused)) << table;
+    EXPECT_EQ(inspect({"nm", "-C", "-g", "-j", "--defined-only", object}),
+              std::string("rafter::cpu::kQuant") + table + "\n");
+  }
+}
+
 TEST(MachineCode, RunsOnTheFirstX8664Cpus) {
   const Outcome outcome = Command({"qemu-x86_64", "-cpu", "Opteron_G1", RAFTER_CONFORMANCE,
                                    "--gtest_filter=*Hot*:*Probes*-*/vulkan:*/wgpu"})

@@ -100,13 +100,12 @@ void quantize_block(const float* __restrict x, Activations& __restrict step, std
 
   constexpr std::size_t kGroups = Format::kWeights / Format::kGroup;
   for (std::size_t group = 0; group < kGroups; ++group) {
-    // Unsigned bytes have an instruction for their sum.
-    int sum = 128 * static_cast<int>(Format::kGroup);
+    std::int16_t sum = 0;
 #pragma GCC unroll 1
     for (std::size_t i = 0; i < Format::kGroup; ++i) {
-      sum -= __builtin_abs(static_cast<std::uint8_t>(values[(group * Format::kGroup) + i] ^ 128));
+      sum = static_cast<std::int16_t>(sum - values[(group * Format::kGroup) + i]);
     }
-    step.sums[(block * kGroups) + group] = static_cast<std::int16_t>(sum);
+    step.sums[(block * kGroups) + group] = sum;
   }
 }
 

@@ -34,7 +34,7 @@ inline std::int32_t opaque(std::int32_t value) {
 
 inline constexpr std::size_t kDotProducts =
     kVectorBytes == 0 ? 1 : kVectorBytes / (kVectorBytes >= 32 ? 1 : 2);
-inline constexpr double kDotOperationsPerRound = 2.0 * kDotSteps * kDotChains * kDotProducts;
+inline double dot_operations_per_round() { return 2.0 * kDotSteps * kDotChains * kDotProducts; }
 
 // Every product is 1, so the sums count the multiplications that ran.
 inline double dot_peak(std::uint64_t rounds) {

@@ -18,6 +18,6 @@ constinit const QuantSet RAFTER_KERNEL_SET{
     RAFTER_OPTIONS,
     {kernel_of<Q4K>("q4k_gemv"), kernel_of<Q5K>("q5k_gemv"), kernel_of<Q6K>("q6k_gemv"),
      kernel_of<Q8>("q8_gemv"), kernel_of<Nf4>("nf4_gemv")},
-    {dot_peak, [] { return kDotOperationsPerRound; }}};
+    {dot_peak, dot_operations_per_round}};
 
 }  // namespace rafter::cpu
