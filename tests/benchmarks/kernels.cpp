@@ -12,8 +12,9 @@
 
 namespace rafter::test {
 
-void gemm_against_openblas(Scoreboard& board) {
-  const std::string widest = measure("profile simd --function gemm --size 8").entries.at(0).backend;
+namespace {
+
+void race_openblas(Scoreboard& board, const std::string& own, const char* threads) {
   for (const char* size :
        {"256", "1000", "1023", "1024", "2048", "100", "383", "1537", "3000x200x700"}) {
     std::vector<double> ratios;
@@ -21,23 +22,30 @@ void gemm_against_openblas(Scoreboard& board) {
     std::map<std::string, std::vector<double>> shares;
     std::string peer_kernel;
     for (int pair = 0; pair < 7; ++pair) {
-      const std::string order = pair % 2 == 0 ? widest + ",openblas" : "openblas," + widest;
+      const std::string order = pair % 2 == 0 ? own + ",openblas" : "openblas," + own;
       for (const Entry& entry :
-           measure(
-               fmt::format("profile compare --kernel gemm --size {} --backends {}", size, order))
+           measure(fmt::format("profile compare --kernel gemm --size {} --backends {} --threads {}",
+                               size, order, threads))
                .entries) {
         rates[entry.backend].push_back(flops_per_second(entry).value());
         shares[entry.backend].push_back(entry.roof_fraction.value());
         if (entry.backend == "openblas") peer_kernel = entry.variant.value();
       }
-      ratios.push_back(rates[widest].back() / rates["openblas"].back());
+      ratios.push_back(rates[own].back() / rates["openblas"].back());
     }
-    board.judge(fmt::format("SGEMM {} on {}", size, widest),
+    board.judge(fmt::format("SGEMM {} on {}", size, own),
                 fmt::format("{}, {:.1f}% of OpenBLAS ({}, at {} of the roof)",
-                            format_si(median(rates[widest]), "FLOP/s"), 100 * median(ratios),
+                            format_si(median(rates[own]), "FLOP/s"), 100 * median(ratios),
                             peer_kernel, format_percent(median(shares["openblas"]))),
                 "95%", median(ratios) >= 0.95);
   }
+}
+
+}  // namespace
+
+void gemm_against_openblas(Scoreboard& board) {
+  race_openblas(board, measure("profile simd --function gemm --size 8").entries.at(0).backend, "1");
+  race_openblas(board, "parallel", "auto");
 }
 
 void kernel_bandwidths(Scoreboard& board) {

@@ -40,7 +40,9 @@ void expect_same_past_caches(const TypedKernels<T>& kernels, DType type) {
                                         {37, 100},
                                         {5, 1031},
                                         {601, 71},
-                                        {576, 33}}) {
+                                        {576, 33},
+                                        {258, 19},
+                                        {3, 4201}}) {
       const bool vector = std::string_view(op) == "triad";
       const auto result = [&](bool past_caches) {
         std::vector<T> out(rows * columns);

@@ -14,6 +14,18 @@ inline constexpr std::size_t kUnroll = 8;
 template <class T>
 inline constexpr std::size_t kLineElements = kLineBytes / sizeof(T);
 
+// An element's position in its line.
+template <class T>
+std::size_t in_line(const T* element) {
+  return reinterpret_cast<std::uintptr_t>(element) % kLineBytes / sizeof(T);
+}
+
+template <class T>
+Vector<T> lane_numbers() {
+  static constexpr Real<T> kNumbers[]{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(kNumbers);
+}
+
 template <class T>
 struct Whole {
   std::size_t i;
@@ -49,8 +61,7 @@ struct Partial {
   }
 
   [[nodiscard]] Vector<T> only(Vector<T> value, Vector<T> filler = Vector<T>{}) const {
-    static constexpr Real<T> kOrdinals[]{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return load(kOrdinals) < static_cast<Real<T>>(static_cast<int>(count)) ? value : filler;
+    return lane_numbers<T>() < static_cast<Real<T>>(static_cast<int>(count)) ? value : filler;
   }
 };
 

@@ -32,21 +32,24 @@ class Output {
     std::size_t i = past_caches ? (kLineElements<T> - in_line(out)) % kLineElements<T> : 0;
     if (MindEnds && i == 0) i = past_caches ? kLineElements<T> : kLanes<T>;
     i = least(i, n);
-    append_slowly(out, 0, i, value);
+    append_slowly(out, 0, i, n, value);
     std::size_t j = 0;
     for (; i + kStep<T> + (MindEnds ? 1 : 0) <= n; i += kStep<T>) {
       take_step<T>(i, [&](auto... at) {
+        // All are loaded first, since the compiler cannot move a load above a store.
+        const Vector<T> values[]{value(at)...};
+        const Vector<T>* next = values;
         if (past_caches) {
-          (store_streaming(out + at.i, value(at)), ...);
+          (store_streaming(out + at.i, *next++), ...);
         } else {
-          (at.put(out, value(at)), ...);
+          (at.put(out, *next++), ...);
         }
       });
       if (j + kStep<T> > m) continue;
       take_step<T>(j, gather);
       j += kStep<T>;
     }
-    append_slowly(out, i, n, value);
+    append_slowly(out, i, n, n, value);
     next_ = out + n;
     gather_over<T>(j, m, gather);
   }
@@ -58,15 +61,13 @@ class Output {
  private:
   [[nodiscard]] bool streaming() const { return kHasStreaming && streaming_; }
 
-  static std::size_t in_line(const T* element) {
-    return reinterpret_cast<std::uintptr_t>(element) % kLineBytes / sizeof(T);
-  }
-
-  [[gnu::always_inline]] void append_slowly(T* out, std::size_t i, std::size_t end, auto value) {
+  [[gnu::always_inline]] void append_slowly(T* out, std::size_t i, std::size_t end, std::size_t n,
+                                            auto value) {
     while (i < end) {
       const std::size_t filled = streaming() ? in_line(out + i) : 0;
       const Partial<T> at{i, least(least(kLanes<T>, kLineElements<T> - filled), end - i)};
-      const Vector<T> vector = value(at);
+      const bool whole = !MindEnds && i + kLanes<T> <= n;
+      const Vector<T> vector = whole ? value(Whole<T>{i}) : value(at);
       i += at.count;
       if (!streaming()) {
         at.put(out, vector);

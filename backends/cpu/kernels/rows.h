@@ -39,7 +39,7 @@ Real<T> gemv(const Part<T>& p) {
 }
 
 // How far ahead of its loads a row is fetched. The hardware's prefetchers stop at each 4 kB.
-inline constexpr std::size_t kAheadBytes = 2048;
+inline constexpr std::size_t kAheadBytes = 3072;
 
 template <class T>
 void fetch_ahead(const T* row, Whole<T> first, auto... /*rest*/) {
@@ -61,6 +61,9 @@ template <class T>
 }
 
 inline constexpr auto kLarger = [](auto a, auto b) { return a > b ? a : b; };
+
+template <class T>
+inline constexpr T kLog2E = T(1.4426950408889634);
 
 // The series has the least relative error in 2^f for f within 1/2 of 0: under 2 units of roundoff.
 template <class T>
@@ -90,22 +93,21 @@ struct Format<double> {
 };
 
 // Replaces each x <= 0 by e^x, or by 0 where that is not a normal number. It is 2^k 2^f, with k
-// whole. The vectors' chains of operations are interleaved, as one alone is longer than some cores
-// can look past.
+// whole. The vectors go through each stage together, since one's chain of operations is longer than
+// some cores can look past.
 template <class T, std::size_t Count>
-[[gnu::always_inline]] inline void exponentiate(Vector<T> (&x)[Count]) {
+[[gnu::always_inline]] inline void exponentiate(Vector<T> (&x)[Count], Vector<T> floor) {
   using Bits = Lanes<typename Format<T>::Bits, kLanes<T>>;
-  constexpr T kBias = Format<T>::kBias;
+  constexpr int kShift = Format<T>::kFractionBits;
   // Adding this leaves the biased exponent of 2^k in the low bits.
-  constexpr T kRounder = T(3ULL << (Format<T>::kFractionBits - 1)) + kBias;
-  constexpr T kLog2E = T(1.4426950408889634);
+  constexpr T kRounder = T(3ULL << (kShift - 1)) + Format<T>::kBias;
   constexpr auto& kSeries = Format<T>::kSeries;
 
   Vector<T> rounded[Count];
   Vector<T> series[Count];
 #pragma GCC unroll 4
   for (std::size_t u = 0; u < Count; ++u) {
-    const Vector<T> exponent = kLarger(splat(-kBias), x[u] * kLog2E);
+    const Vector<T> exponent = kLarger(floor, x[u]) * kLog2E<T>;
     rounded[u] = exponent + kRounder;
     x[u] = exponent - (rounded[u] - kRounder);
     series[u] = splat(kSeries[0]);
@@ -117,8 +119,8 @@ template <class T, std::size_t Count>
   }
 #pragma GCC unroll 4
   for (std::size_t u = 0; u < Count; ++u) {
-    x[u] = series[u] * __builtin_bit_cast(Vector<T>, __builtin_bit_cast(Bits, rounded[u])
-                                                         << Format<T>::kFractionBits);
+    x[u] =
+        series[u] * __builtin_bit_cast(Vector<T>, __builtin_bit_cast(Bits, rounded[u]) << kShift);
   }
 }
 
@@ -136,6 +138,8 @@ Real<T> softmax(const Part<T>& p) {
     fetch_ahead(row, at...);
     ((tops = kLarger(tops, at.only(at(row), lowest))), ...);
   };
+  // With a constant, GCC compares and blends, and does not use the instruction for a maximum.
+  const Vector<T> floor = opaque(splat(-Format<R>::kBias / kLog2E<R>));
   Vector<T> tops = lowest;
   gather_over<T>(0, n, [&](auto... at) { raise(tops, p.x + (p.first * n), at...); });
   Vector<T> factor{};
@@ -149,7 +153,7 @@ Real<T> softmax(const Part<T>& p) {
         [&](auto... at) {
           raise(tops, next, at...);
           Vector<T> terms[]{at.only(at(x) - top, lowest)...};
-          exponentiate<R>(terms);
+          exponentiate<R>(terms, floor);
           std::size_t u = 0;
           ((at.put(powers, terms[u]), total += terms[u++]), ...);
         });
@@ -159,13 +163,18 @@ Real<T> softmax(const Part<T>& p) {
 
 template <class T>
 Vector<T> inverse_root(T mean_square) {
-  return splat(static_cast<T>(1 / __builtin_sqrt(mean_square)));
+  if constexpr (sizeof(T) == 4) {
+    return splat(1 / __builtin_sqrtf(mean_square));
+  } else {
+    return splat(1 / __builtin_sqrt(mean_square));
+  }
 }
 
 template <class T>
 Real<T> rms_norm(const Part<T>& p) {
   using R = Real<T>;
   const std::size_t n = p.columns;
+  const R share = 1 / static_cast<R>(n);
   Vector<T> factor{};
   return overlap_rows(p, [&](auto& output, const T* x, std::size_t written, std::size_t gathered) {
     Vector<T> squares{};
@@ -177,7 +186,7 @@ Real<T> rms_norm(const Part<T>& p) {
           fetch_ahead(x, at...);
           squares += ((at(x) * at(x)) + ...);
         });
-    factor = inverse_root((sum_lanes<R>(squares) / static_cast<R>(n)) + p.s);
+    factor = inverse_root((sum_lanes<R>(squares) * share) + p.s);
   });
 }
 
@@ -189,6 +198,7 @@ Real<T> layer_norm(const Part<T>& p) {
   using R = Real<T>;
   constexpr R kMostCancelled = 8;
   const std::size_t n = p.columns;
+  const R share = 1 / static_cast<R>(n);
   R mean = 0;
   Vector<T> factor{};
   return overlap_rows(p, [&](auto& output, const T* x, std::size_t written, std::size_t gathered) {
@@ -207,8 +217,8 @@ Real<T> layer_norm(const Part<T>& p) {
     };
     // Says whether the variance can be trusted.
     const auto settle = [&] {
-      const R shift = sum_lanes<R>(sum) / static_cast<R>(n);
-      const R variance = (sum_lanes<R>(squares) / static_cast<R>(n)) - (shift * shift);
+      const R shift = sum_lanes<R>(sum) * share;
+      const R variance = (sum_lanes<R>(squares) * share) - (shift * shift);
       mean += shift;
       factor = inverse_root(kLarger(R{0}, variance) + p.s);
       sum = squares = Vector<T>{};
@@ -222,23 +232,42 @@ Real<T> layer_norm(const Part<T>& p) {
   });
 }
 
+// Whole rows, as one run of `count` elements. The lanes whose neighbour is in another row drop it.
+template <class T>
+[[gnu::always_inline]] inline void stencil_run(const Part<T>& p, Output<T, true>& output,
+                                               const T* x, const T* above, const T* below,
+                                               std::size_t count) {
+  std::size_t row_start = p.columns;
+  output.append(
+      count,
+      [=, &row_start, n = p.columns, centre = p.s, side = p.t](auto at) {
+        Vector<T> left = at.left(x);
+        Vector<T> right = at.right(x, count);
+        for (std::size_t edge = row_start; edge <= at.i + kLanes<T>; edge += n) [[unlikely]] {
+          if (edge <= at.i) row_start = edge + n;
+          const auto lane = static_cast<Real<T>>(static_cast<int>(edge - at.i));
+          left = lane_numbers<T>() == lane ? Vector<T>{} : left;
+          right = lane_numbers<T>() == lane - 1 ? Vector<T>{} : right;
+        }
+        return (centre * at(x)) + (side * ((at(above) + at(below)) + (left + right)));
+      },
+      count, [=](auto... at) { fetch_ahead(below, at...); });
+}
+
 template <class T>
 Real<T> stencil(const Part<T>& p) {
   const std::size_t n = p.columns;
+  const std::size_t end = p.first + p.count;
   // The scratch row stays zero, and stands for those beyond the edges.
   const T* const zeros = static_cast<const T*>(p.scratch);
   Output<T, true> output(p.out + (p.first * n), p.past_caches);
-  for (std::size_t i = p.first; i < p.first + p.count; ++i) {
+  for (std::size_t i = p.first; i < end;) {
     const T* x = p.x + (i * n);
-    const T* above = i > 0 ? x - n : zeros;
-    const T* below = i + 1 < p.rows ? x + n : zeros;
-    output.append(
-        n,
-        [=, centre = p.s, side = p.t](auto at) {
-          return (centre * at(x)) +
-                 (side * ((at(above) + at(below)) + (at.left(x) + at.right(x, n))));
-        },
-        n, [=](auto... at) { fetch_ahead(below, at...); });
+    const bool top = i == 0;
+    const bool bottom = i + 1 == p.rows;
+    const std::size_t rows = top || bottom ? 1 : least(end, p.rows - 1) - i;
+    stencil_run(p, output, x, top ? zeros : x - n, bottom ? zeros : x + n, rows * n);
+    i += rows;
   }
   return 0;
 }

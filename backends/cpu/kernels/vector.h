@@ -253,6 +253,16 @@ void store_one(T* to, Real<T> value) {
   }
 }
 
+#if RAFTER_VECTOR_BYTES >= 32
+// Two vectors of 16 bytes as one.
+template <class V>
+auto join(V low, V high) {
+  const __m256 both =
+      _mm256_set_m128(reinterpret_cast<__m128>(high), reinterpret_cast<__m128>(low));
+  return reinterpret_cast<Lanes<decltype(+low[0]), 32 / sizeof low[0]>>(both);
+}
+#endif
+
 // Combines the lanes of a vector, in halves.
 template <class T, std::size_t Count = kLanes<T>>
 [[gnu::always_inline]] inline T fold_lanes(Lanes<T, Count> value, auto combine) {
