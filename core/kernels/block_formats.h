@@ -27,7 +27,7 @@ struct BlockFormat {
   double noise;
 
   [[nodiscard]] std::vector<float> dequantize(std::span<const std::uint8_t> blocks) const;
-  // Seeded blocks. Every bit is random, but for the exponents of their factors.
+  // Seeded blocks. Every bit is random but for their factors, which are of a likely size.
   [[nodiscard]] std::vector<std::uint8_t> random_blocks(std::size_t count) const;
 };
 
