@@ -8,6 +8,7 @@
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __grid_constant__
 #else
 #include <stdlib.h>
 #define __CUDACC__
@@ -27,6 +28,10 @@ __device__ T exp(T);
 template <class T>
 __device__ T rsqrt(T);
 __device__ double atomicAdd(double*, double);
+__device__ void* memcpy(void*, const void*, unsigned long);
+__device__ unsigned __funnelshift_r(unsigned, unsigned, unsigned);
+__device__ int __any_sync(unsigned, int);
+__device__ void __syncwarp();
 __device__ unsigned atomicInc(unsigned*, unsigned);
 __device__ long long clock64();
 __device__ void __threadfence();

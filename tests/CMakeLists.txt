@@ -51,7 +51,8 @@ add_suite(unit_test
   unit/user_code_test.cpp)
 target_link_libraries(unit_test PRIVATE SQLiteCpp SQLite::SQLite3)
 
-add_suite(conformance_test conformance/conformance_test.cpp conformance/quantized_kernels_test.cpp)
+add_suite(conformance_test conformance/conformance_test.cpp conformance/cuda_kernels_test.cpp
+  conformance/quantized_kernels_test.cpp)
 
 add_suite(host_test conformance/cpu_kernels_test.cpp conformance/wasm_test.cpp)
 target_link_libraries(host_test PRIVATE cpu_kernel_sets)
@@ -80,6 +81,7 @@ endif()
 
 add_executable(rafter-benchmarks
   benchmarks/commands.cpp
+  benchmarks/cuda_kernels.cpp
   benchmarks/cuda_roofs.cpp
   benchmarks/kernels.cpp
   benchmarks/likwid.cpp

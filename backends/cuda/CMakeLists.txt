@@ -1,33 +1,41 @@
 rafter_add_plugin(cuda
   context.cpp
+  cublas.cpp
+  cublas_gemm.cpp
   cublas_recipes.cpp
   driver.cpp
+  gemm_recipes.cpp
   gpu.cpp
   kernel_recipes.cpp
   management.cpp
+  padding.cpp
   plugin.cpp
   probe_recipes.cpp
   session.cpp)
 target_include_directories(cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(cuda PRIVATE RAFTER_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
-rafter_define_hash(kernel_recipes.cpp RAFTER_LAUNCH_HASH kernel_recipes.cpp)
-rafter_define_hash(probe_recipes.cpp RAFTER_LAUNCH_HASH probe_recipes.cpp)
+foreach(recipes gemm_recipes.cpp kernel_recipes.cpp probe_recipes.cpp)
+  rafter_define_hash(${recipes} RAFTER_LAUNCH_HASH ${recipes})
+endforeach()
 
 # Machine code for each family of chips that the toolkit knows, and PTX for those that come later.
-set(architectures 75 80 89 90a)
+set(later compute_90)
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-  list(APPEND architectures 100 120)
+  string(APPEND later ,sm_100,sm_120)
 endif()
-set(nvcc_options -std=c++20 -O3 -gencode=arch=compute_90,code=compute_90)
-foreach(architecture IN LISTS architectures)
-  list(APPEND nvcc_options -gencode=arch=compute_${architecture},code=sm_${architecture})
-endforeach()
-string(JOIN " " options nvcc ${CUDAToolkit_VERSION} ${nvcc_options})
+set(hopper -gencode=arch=compute_90a,code=sm_90a)
+set(every_chip -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80
+    -gencode=arch=compute_89,code=sm_89 ${hopper} "-gencode=arch=compute_90,code=[${later}]")
 
-function(embed_kernels name symbol)
+# Compiles kernels/NAME.cu for a list of chips. The headers that follow are those that it adds to
+# the ones that all include.
+function(embed_kernels name symbol chips)
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}_image.cpp)
-  set(sources kernels/${name}.cu kernels/device.cuh kernels/geometry.h ../support/operands.h)
+  set(sources ${name}.cu device.cuh geometry.h ${ARGN})
+  list(TRANSFORM sources PREPEND kernels/)
+  set(nvcc_options -std=c++20 -O3 -Xfatbin=-compress-all ${${chips}})
+  string(JOIN " " options nvcc ${CUDAToolkit_VERSION} ${nvcc_options})
   add_custom_command(
     OUTPUT ${fatbin}
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${nvcc_options} $<$<BOOL:${RAFTER_WERROR}>:-Werror=all-warnings>
@@ -40,11 +48,21 @@ function(embed_kernels name symbol)
   rafter_define_hash(${image} RAFTER_SOURCE_HASH ${sources})
 endfunction()
 
-embed_kernels(gemm kGemmImage)
-embed_kernels(level1 kLevel1Image)
-embed_kernels(peak kPeakImage)
-embed_kernels(rows kRowsImage)
-embed_kernels(stream kStreamImage)
-embed_kernels(tensor_peak kTensorPeakImage)
-embed_kernels(tiles kTilesImage)
-embed_kernels(timing kTimingImage)
+set(gemm gemm.cuh gemm_tilings.h values.cuh)
+embed_kernels(gemm_naive kGemmNaiveImage every_chip ${gemm})
+embed_kernels(gemm_shared kGemmSharedImage every_chip ${gemm})
+embed_kernels(gemm_registers kGemmRegistersImage every_chip ${gemm})
+embed_kernels(gemm_copy kGemmCopyImage every_chip ${gemm} pipeline.cuh)
+embed_kernels(gemm_warp kGemmWarpImage every_chip ${gemm} pipeline.cuh)
+embed_kernels(gemm_warpgroup kGemmWarpgroupImage hopper ${gemm} warpgroup.cuh)
+embed_kernels(padding kPaddingImage every_chip gemm_tilings.h values.cuh)
+
+set(operation operation.cuh layouts.h values.cuh ../../support/operands.h)
+embed_kernels(level1 kLevel1Image every_chip ${operation})
+embed_kernels(rows kRowsImage every_chip ${operation})
+embed_kernels(tiles kTilesImage every_chip ${operation})
+
+embed_kernels(peak kPeakImage every_chip)
+embed_kernels(stream kStreamImage every_chip)
+embed_kernels(tensor_peak kTensorPeakImage every_chip warpgroup.cuh)
+embed_kernels(timing kTimingImage every_chip)

@@ -1,6 +1,7 @@
 #include "backends/cuda/context.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rafter::cuda {
 namespace {
@@ -28,6 +29,30 @@ DeviceMemory::DeviceMemory(std::uint64_t bytes) {
 }
 
 DeviceMemory::~DeviceMemory() { driver().cuMemFree(address_); }
+
+std::shared_ptr<DeviceMemory> DeviceMemory::cleared(std::uint64_t bytes) {
+  auto memory = std::make_shared<DeviceMemory>(bytes);
+  check(driver().cuMemsetD8(memory->address(), 0, bytes));
+  return memory;
+}
+
+void launch_kernel(CUfunction function, const Grid& grid, void** arguments) {
+  if (grid.blocks > kMostBlocks) {
+    throw Error(Fault::unavailable,
+                fmt::format("this kernel would need {} blocks, and CUDA allows {}", grid.blocks,
+                            kMostBlocks),
+                "Choose a smaller size.");
+  }
+  const auto launch = [&](auto* with, auto... rest) {
+    check(with(function, static_cast<unsigned>(grid.blocks), grid.blocks_y, 1, grid.threads,
+               grid.threads_y, 1, grid.shared_bytes, nullptr, arguments, rest...));
+  };
+  if (grid.together) {
+    launch(driver().cuLaunchCooperativeKernel);
+  } else {
+    launch(driver().cuLaunchKernel, nullptr);
+  }
+}
 
 Context& Context::of(const Gpu& gpu) {
   static std::map<CUdevice, Context> contexts;
@@ -62,9 +87,17 @@ std::uint64_t Context::resident_blocks(CUfunction function, unsigned threads) co
   return static_cast<std::uint64_t>(blocks) * gpu_->multiprocessors;
 }
 
+void* Context::pinned(std::uint64_t bytes) {
+  if (bytes <= pinned_bytes_) return pinned_;
+  if (std::exchange(pinned_bytes_, 0) > 0) check(driver().cuMemFreeHost(pinned_));
+  check(driver().cuMemHostAlloc(&pinned_, bytes, 0));
+  pinned_bytes_ = bytes;
+  return pinned_;
+}
+
 double Context::time_ns(const Launch& launch, std::uint64_t calls, bool held) {
   const Driver& cu = driver();
-  const Launch hold = make_launch(function(kTimingImage, "rafter_timing_hold"), 1, 1,
+  const Launch hold = make_launch(function(kTimingImage, "rafter_timing_hold"), {1, 1},
                                   &shared_->released, kHoldTimeoutNs);
   shared_->clock_hz = 0;
   double total_ns = 0;
@@ -85,7 +118,7 @@ double Context::time_ns(const Launch& launch, std::uint64_t calls, bool held) {
 
 double Context::clock_hz() {
   if (shared_->clock_hz > 0) return shared_->clock_hz;
-  make_launch(function(kTimingImage, "rafter_timing_clock"), 1, 1, &shared_->clock_hz,
+  make_launch(function(kTimingImage, "rafter_timing_clock"), {1, 1}, &shared_->clock_hz,
               kClockSpanNs)();
   check(driver().cuStreamSynchronize(nullptr));
   return shared_->clock_hz;

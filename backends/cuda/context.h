@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "backends/cuda/gpu.h"
 
@@ -15,7 +16,8 @@ struct Image {
   const char* revision;  // The hash of its source, and its compiler and options.
 };
 extern const Image kTimingImage, kPeakImage, kTensorPeakImage, kStreamImage, kLevel1Image,
-    kRowsImage, kTilesImage, kGemmImage;
+    kRowsImage, kTilesImage, kPaddingImage, kGemmNaiveImage, kGemmSharedImage, kGemmRegistersImage,
+    kGemmCopyImage, kGemmWarpImage, kGemmWarpgroupImage;
 
 class DeviceMemory {
  public:
@@ -23,6 +25,9 @@ class DeviceMemory {
   DeviceMemory(const DeviceMemory&) = delete;
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory();
+
+  // Memory that starts as zeros.
+  static std::shared_ptr<DeviceMemory> cleared(std::uint64_t bytes);
 
   [[nodiscard]] CUdeviceptr address() const { return address_; }
   template <class T = void>
@@ -38,14 +43,25 @@ class DeviceMemory {
 // Queues one call on the default stream, where all work goes.
 using Launch = std::function<void()>;
 
+// A grid has at most this many blocks along x.
+inline constexpr std::uint64_t kMostBlocks = 0x7fffffff;
+
+struct Grid {
+  std::uint64_t blocks;
+  unsigned threads;
+  unsigned blocks_y = 1, threads_y = 1;
+  unsigned shared_bytes = 0;
+  bool together = false;  // Its blocks wait for each other, so all must be resident.
+};
+
+void launch_kernel(CUfunction function, const Grid& grid, void** arguments);
+
 // The arguments' types must be exactly the kernel's.
 template <class... Arguments>
-Launch make_launch(CUfunction function, std::uint64_t blocks, unsigned threads,
-                   Arguments... arguments) {
-  return [=, launch = driver().cuLaunchKernel]() mutable {
-    std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
-    check(launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, nullptr,
-                 pointers.data(), nullptr));
+Launch make_launch(CUfunction function, const Grid& grid, const Arguments&... arguments) {
+  return [function, grid, ... own = arguments]() mutable {
+    std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&own)...};
+    launch_kernel(function, grid, pointers.data());
   };
 }
 
@@ -61,6 +77,9 @@ class Context {
   CUfunction function(const Image& image, const std::string& name);
   // The blocks of a kernel that the whole GPU holds at once.
   [[nodiscard]] std::uint64_t resident_blocks(CUfunction function, unsigned threads) const;
+
+  // Page-locked memory, which the GPU reaches without staging. It lasts until more is asked for.
+  void* pinned(std::uint64_t bytes);
 
   // The device's time for `calls` launches. Unless `held` is false, the stream waits until they are
   // all queued, which keeps the host's delays out.
@@ -82,6 +101,8 @@ class Context {
   std::map<const Image*, CUmodule> modules_;
   CUevent start_ = nullptr, stop_ = nullptr;
   Shared* shared_ = nullptr;
+  void* pinned_ = nullptr;
+  std::uint64_t pinned_bytes_ = 0;
 };
 
 }  // namespace rafter::cuda

@@ -20,7 +20,8 @@ std::vector<Recipe> recipes_for(const RafterConfig& config) {
                 fmt::format("{} is older than compute capability 7.5", gpu.name));
   }
   if (is_cublas(config.backend)) return cublas_recipes(gpu);
-  std::vector<Recipe> recipes = kernel_recipes();
+  std::vector<Recipe> recipes = kernel_recipes(gpu);
+  std::ranges::move(gemm_recipes(gpu), std::back_inserter(recipes));
   std::ranges::move(probe_recipes(gpu), std::back_inserter(recipes));
   return recipes;
 }
@@ -42,7 +43,8 @@ void list_devices(std::string_view backend, const RafterVisitor& visitor) {
                               .units = gpu.multiprocessors,
                               .memory_bytes = gpu.memory_bytes,
                               .usable_bytes = gpu.memory_bytes,
-                              .roof_backends = kRoofBackends.data()};
+                              .roof_backends = kRoofBackends.data(),
+                              .flags = RAFTER_DEVICE_OWN_MEMORY};
     visitor.device(visitor.context, &device);
   }
 }

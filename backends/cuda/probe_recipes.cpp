@@ -65,7 +65,7 @@ Call bind_peak(const PeakProbe& probe, const Image& image, const Arguments& in, 
   const std::uint64_t blocks = 2ULL * context.gpu().multiprocessors;
   const std::uint64_t rounds = in.count(0);
   return {make_launch(
-              function, blocks, kBlockThreads,
+              function, {blocks, kBlockThreads},
               PeakArguments{rounds, probe.one_bits, in.pointer<double>(1), context.clock_slot()}),
           probe.operations_per_thread * static_cast<double>(rounds * blocks * kBlockThreads)};
 }
@@ -90,8 +90,8 @@ Call bind_resident(const std::string& pattern, const char* level, const Argument
   StreamArguments arrays = stream_arguments(pattern, in);
   const unsigned blocks = context.gpu().multiprocessors;
   arrays.chunk = divide_up(arrays.n, blocks * kWarpElements) * kWarpElements;
-  return {make_launch(context.function(kStreamImage, pattern + "_" + level), blocks,
-                      kResidentThreads, arrays)};
+  return {make_launch(context.function(kStreamImage, pattern + "_" + level),
+                      {blocks, kResidentThreads}, arrays)};
 }
 
 // Many short blocks, which the hardware deals out in order, keep the accesses in few DRAM pages.
@@ -99,7 +99,7 @@ Launch sweep(Context& context, const std::string& pattern, StreamArguments array
   arrays.chunk = std::uint64_t{packs} * kBlockThreads * kPackBytes / sizeof(float);
   arrays.passes = 1;
   return make_launch(context.function(kStreamImage, pattern + "_l2"),
-                     divide_up(arrays.n, arrays.chunk), kBlockThreads, arrays);
+                     {divide_up(arrays.n, arrays.chunk), kBlockThreads}, arrays);
 }
 
 // Each pass is a launch, or a block would find its chunk in a cache.

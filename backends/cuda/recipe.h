@@ -22,7 +22,8 @@ struct Recipe {
   std::uint32_t levels = 0;
 };
 
-std::vector<Recipe> kernel_recipes();
+std::vector<Recipe> kernel_recipes(const Gpu& gpu);
+std::vector<Recipe> gemm_recipes(const Gpu& gpu);
 std::vector<Recipe> probe_recipes(const Gpu& gpu);
 
 // Throws an unavailable Error if cuBLAS is not installed.
@@ -34,6 +35,15 @@ Launch make_eviction(Context& context);
 using plugin::kTypeName;
 
 constexpr std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
+
+constexpr std::uint64_t round_up(std::uint64_t a, std::uint64_t b) { return divide_up(a, b) * b; }
+
+inline Launch in_turn(Launch first, Launch second) {
+  return [first = std::move(first), second = std::move(second)] {
+    first();
+    second();
+  };
+}
 
 // A launch that keeps its workspace alive.
 inline Launch owning(Launch launch, std::shared_ptr<const void> workspace) {

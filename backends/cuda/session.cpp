@@ -1,5 +1,6 @@
 #include "backends/cuda/session.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "backends/cuda/management.h"
@@ -9,7 +10,9 @@ namespace {
 
 class DeviceBuffer final : public RafterBuffer {
  public:
-  explicit DeviceBuffer(std::uint64_t bytes) : memory_(bytes) { address = memory_.address(); }
+  DeviceBuffer(std::uint64_t bytes, Context& context) : memory_(bytes), context_(&context) {
+    address = memory_.address();
+  }
 
   void write(std::uint64_t offset, const void* from, std::uint64_t bytes) override {
     check(driver().cuMemcpyHtoD(address + offset, from, bytes));
@@ -20,9 +23,20 @@ class DeviceBuffer final : public RafterBuffer {
   void copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes) override {
     check(driver().cuMemcpyDtoD(address + to, address + from, bytes));
   }
+  void transfer(std::uint64_t bytes, RafterDirection direction) override {
+    // Pieces this long run at the bus's full rate, and spare the host from locking gigabytes.
+    constexpr std::uint64_t kPieceBytes = 256 << 20;
+    void* host = context_->pinned(std::min(bytes, kPieceBytes));
+    for (std::uint64_t done = 0; done < bytes; done += kPieceBytes) {
+      const std::uint64_t piece = std::min(bytes - done, kPieceBytes);
+      // With page-locked memory, both return only when the copy is complete.
+      direction == RAFTER_TO_DEVICE ? write(done, host, piece) : read(done, host, piece);
+    }
+  }
 
  private:
   DeviceMemory memory_;
+  Context* context_;
 };
 
 class DeviceKernel final : public RafterKernel {
@@ -46,7 +60,7 @@ class DeviceSession final : public RafterSession {
       : context_(&Context::of(gpu)), recipes_(std::move(recipes)) {}
 
   std::unique_ptr<RafterBuffer> allocate(std::uint64_t bytes) override {
-    return std::make_unique<DeviceBuffer>(bytes);
+    return std::make_unique<DeviceBuffer>(bytes, *context_);
   }
 
   std::unique_ptr<RafterKernel> prepare(std::uint32_t variant,

@@ -16,6 +16,8 @@ void quantized_against_ggml(Scoreboard& board);
 void sweep_under_roofs(Scoreboard& board);
 void kernel_bandwidths(Scoreboard& board);
 void cuda_roofs(Scoreboard& board);
+void gemm_against_cublas(Scoreboard& board);
+void cuda_bandwidths(Scoreboard& board);
 void command_times(Scoreboard& board);
 void training_step(Scoreboard& board);
 void training_trace(Scoreboard& board);

@@ -37,7 +37,8 @@ void cuda_roofs(Scoreboard& board) {
 
   for (const std::string arguments :
        {"gemm_f64 --size 256..8192", "gemm_f32 --size 256..8192", "gemm_tf32 --size 256..16384",
-        "gemm_f16 --size 256..16384", "gemm_bf16 --size 256..16384", "dot,triad --size 1K..1G"}) {
+        "gemm_f16 --size 256..16384", "gemm_bf16 --size 256..16384", "gemm_fp8 --size 256..16384",
+        "gemm_i8 --size 256..16384", "dot,triad --size 1K..1G"}) {
     const Entry best = std::ranges::max(measure("profile cublas --op " + arguments).entries, {},
                                         &Entry::roof_fraction);
     board.judge(

@@ -20,6 +20,7 @@ int main(int argc, char** argv) try {
       {"likwid", roofs_against_likwid},  {"gemm", gemm_against_openblas},
       {"quant", quantized_against_ggml}, {"sweep", sweep_under_roofs},
       {"bandwidth", kernel_bandwidths},  {"cuda", cuda_roofs},
+      {"ladder", gemm_against_cublas},   {"cuda-bandwidth", cuda_bandwidths},
       {"training", training_step},       {"tracing", training_trace},
       {"frameworks", other_frameworks},  {"launches", million_launches},
       {"commands", command_times}};
@@ -29,7 +30,7 @@ int main(int argc, char** argv) try {
     throw rafter::Error(
         rafter::Fault::usage,
         "name any of likwid, gemm, quant, sweep, bandwidth, cuda, training, tracing, frameworks, "
-        "launches and commands");
+        "ladder, cuda-bandwidth, launches and commands");
   }
   // A preset can hold OpenBLAS to a slower kernel, which would be no fair peer.
   unsetenv("OPENBLAS_CORETYPE");

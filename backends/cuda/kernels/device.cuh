@@ -3,11 +3,8 @@
 // What all kernels share. Kernels are extern "C", and the host finds them by name.
 
 #include "backends/cuda/kernels/geometry.h"
-#include "backends/support/operands.h"
 
 using Index = unsigned long long;
-
-using rafter::Operands;
 
 // What a thread moves in one access. By default, the most that it can.
 template <class T, int Size = kPackBytes / sizeof(T)>
@@ -26,23 +23,28 @@ __device__ void store_pack(T* to, Pack<T, Size> pack) {
   *reinterpret_cast<Pack<T, Size>*>(to) = pack;
 }
 
-// Combines a value of each of the block's threads, and gives every thread the result.
+// Combines a value of each of `lanes` neighbouring threads, and gives them all the result.
+template <class T>
+__device__ T warp_reduce(T value, auto combine, unsigned lanes = 32) {
+#pragma unroll
+  for (int distance = 16; distance > 0; distance /= 2) {
+    if (distance < lanes) value = combine(value, __shfl_xor_sync(~0U, value, distance));
+  }
+  return value;
+}
+
+// The same across a block's width. A block of several rows must be at most a warp wide.
 template <class T>
 __device__ T block_reduce(T value, T neutral, auto combine) {
-  const auto across_warp = [&](T own) {
-    for (int distance = 16; distance > 0; distance /= 2)
-      own = combine(own, __shfl_xor_sync(~0U, own, distance));
-    return own;
-  };
-  value = across_warp(value);
-  if (blockDim.x == 32) return value;
+  if (blockDim.x <= 32) return warp_reduce(value, combine, blockDim.x);
+  value = warp_reduce(value, combine);
   __shared__ T warps[32];
   const unsigned lane = threadIdx.x % 32;
   if (lane == 0) warps[threadIdx.x / 32] = value;
   __syncthreads();
   value = lane < blockDim.x / 32 ? warps[lane] : neutral;
   __syncthreads();
-  return across_warp(value);
+  return warp_reduce(value, combine);
 }
 
 template <class T>
@@ -50,14 +52,9 @@ __device__ T block_sum(T value) {
   return block_reduce(value, T(0), [](T a, T b) { return a + b; });
 }
 
-// Defines NAME_f32 and NAME_f64, which call the template NAME.
-#define RAFTER_KERNEL(name, most_threads)                                                     \
-  extern "C" __global__ void __launch_bounds__(most_threads) name##_f32(Operands<float> o) {  \
-    name(o);                                                                                  \
-  }                                                                                           \
-  extern "C" __global__ void __launch_bounds__(most_threads) name##_f64(Operands<double> o) { \
-    name(o);                                                                                  \
-  }
+inline __device__ unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
 
 inline __device__ Index global_ns() {
   Index now;

@@ -5,12 +5,6 @@
 inline constexpr int kPackBytes = 16;
 inline constexpr int kBlockThreads = 256;
 
-inline constexpr int kGemmTile = 128;
-inline constexpr int kTransposeTile = 64;
-inline constexpr int kStencilRows = 4;
-// The packs of a row that each thread keeps in registers.
-inline constexpr int kHeldPacks = 4;
-
 // Packs that each thread of a memory probe has in flight.
 inline constexpr int kStreamDepth = 4;
 inline constexpr int kResidentThreads = 1024;

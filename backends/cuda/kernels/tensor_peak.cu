@@ -2,6 +2,7 @@
 // that reached it, and the total shows the work that really ran.
 
 #include "backends/cuda/kernels/device.cuh"
+#include "backends/cuda/kernels/warpgroup.cuh"
 
 namespace {
 
@@ -80,15 +81,6 @@ namespace {
 
 constexpr int kWgmmaSums = kWgmmaColumns / 2;
 
-// Keeps the compiler from moving its own accesses to the accumulators among the asynchronous ones.
-__device__ void pin(float& sum) { asm volatile("" : "+f"(sum)::"memory"); }
-__device__ void pin(int& sum) { asm volatile("" : "+r"(sum)::"memory"); }
-template <class Sum>
-__device__ void pin(Sum (&sums)[kWgmmaSums]) {
-#pragma unroll
-  for (Sum& sum : sums) pin(sum);
-}
-
 // `step` is one instruction, with both operands in shared memory.
 template <class Sum>
 __device__ void wgmma_peak(const PeakArguments& probe, auto step) {
@@ -105,11 +97,11 @@ __device__ void wgmma_peak(const PeakArguments& probe, auto step) {
   double gained = 0;
   for (Index round = 0; round < probe.rounds; ++round) {
     Sum sums[kWgmmaSums]{};
-    pin(sums);
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    begin_products(sums);
 #pragma unroll
     for (int i = 0; i < kWgmmaSteps; ++i) step(sums, descriptor);
-    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    end_products();
+    await_products<0>();
     pin(sums);
     Sum reached = 0;
 #pragma unroll
@@ -121,23 +113,14 @@ __device__ void wgmma_peak(const PeakArguments& probe, auto step) {
 
 }  // namespace
 
-#define RAFTER_EIGHT(kind, i)                                                         \
-  kind(d[i]), kind(d[(i) + 1]), kind(d[(i) + 2]), kind(d[(i) + 3]), kind(d[(i) + 4]), \
-      kind(d[(i) + 5]), kind(d[(i) + 6]), kind(d[(i) + 7])
-
-#define RAFTER_WGMMA(name, Sum, kind, shape_and_types, scales)                                \
-  extern "C" __global__ void __launch_bounds__(kBlockThreads, 2) name(PeakArguments probe) {  \
-    wgmma_peak<Sum>(probe, [](auto& d, Index b) {                                             \
-      asm volatile("wgmma.mma_async.sync.aligned.m64n128" shape_and_types                     \
-                   " {%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19," \
-                   "%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34,%35,%36,%37," \
-                   "%38,%39,%40,%41,%42,%43,%44,%45,%46,%47,%48,%49,%50,%51,%52,%53,%54,%55," \
-                   "%56,%57,%58,%59,%60,%61,%62,%63}, %64, %64, 1" scales ";"                 \
-                   : RAFTER_EIGHT(kind, 0), RAFTER_EIGHT(kind, 8), RAFTER_EIGHT(kind, 16),    \
-                     RAFTER_EIGHT(kind, 24), RAFTER_EIGHT(kind, 32), RAFTER_EIGHT(kind, 40),  \
-                     RAFTER_EIGHT(kind, 48), RAFTER_EIGHT(kind, 56)                           \
-                   : "l"(b));                                                                 \
-    });                                                                                       \
+#define RAFTER_WGMMA(name, Sum, kind, shape_and_types, scales)                                 \
+  extern "C" __global__ void __launch_bounds__(kBlockThreads, 2) name(PeakArguments probe) {   \
+    wgmma_peak<Sum>(probe, [](auto& d, Index b) {                                              \
+      asm volatile("wgmma.mma_async.sync.aligned.m64n128" shape_and_types " {" RAFTER_NAMES_64 \
+                   "}, %64, %64, 1" scales ";"                                                 \
+                   : RAFTER_SUMS_64(kind)                                                      \
+                   : "l"(b));                                                                  \
+    });                                                                                        \
   }
 
 RAFTER_WGMMA(wgmma_tf32, float, "+f", "k8.f32.tf32.tf32", ", 1, 1")

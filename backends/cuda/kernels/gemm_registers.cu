@@ -1,13 +1,14 @@
-// Each block computes a 128 x 128 tile of C, and each thread 8 x 8 of that in registers. Slices of
-// A and B pass through two buffers in shared memory, one being filled while the other is
-// multiplied.
+// The third rung: each block computes a 128 x 128 tile of C, and each thread 8 x 8 of that in
+// registers, so that four loads feed 64 multiply-adds. Slices of A and B pass through two buffers
+// in shared memory, one being filled while the other is multiplied.
 
-#include "backends/cuda/kernels/device.cuh"
+#include "backends/cuda/kernels/gemm.cuh"
 
 namespace {
 
-constexpr int kSlice = 8;
-constexpr int kHalf = kGemmTile / 2;
+constexpr int kTile = kRegisterTiling.rows;
+constexpr int kSlice = kRegisterTiling.depth;
+constexpr int kHalf = kTile / 2;
 
 template <class T>
 struct alignas(kPackBytes) Quad {
@@ -28,8 +29,8 @@ __device__ Quad<T> load_quad(const T* from, long long available, bool whole) {
 template <class T>
 struct Slices {
   // A is transposed, and padded so that the transposing stores hit different banks.
-  alignas(kPackBytes) T a[kSlice][kGemmTile + 4];
-  alignas(kPackBytes) T b[kSlice][kGemmTile];
+  alignas(kPackBytes) T a[kSlice][kTile + 4];
+  alignas(kPackBytes) T b[kSlice][kTile];
 };
 
 // A thread's rows, and its columns, are two runs of four, half a tile apart.
@@ -110,29 +111,30 @@ __device__ void multiply_tile(long long rows, long long columns, long long n, lo
 }
 
 template <class T>
-__device__ void gemm(long long m, long long n, long long k, const T* a, const T* b, T* c) {
+__device__ void gemm(const GemmArguments& g) {
   __shared__ Slices<T> slices[2];
-  const auto across = static_cast<unsigned>((n + kGemmTile - 1) / kGemmTile);
-  const long long top = static_cast<long long>(blockIdx.x / across) * kGemmTile;
-  const long long left = static_cast<long long>(blockIdx.x % across) * kGemmTile;
-  a += top * k;
-  b += left;
-  c += (top * n) + left;
-  if (m - top >= kGemmTile && n - left >= kGemmTile && n % 4 == 0 && k % kSlice == 0) {
-    multiply_tile<T, true>(m - top, n - left, n, k, a, b, c, slices);
+  const Job job = find_job(g, blockIdx.x, kTile, kTile, kSlice);
+  const long long top = job.top;
+  const T* a = static_cast<const T*>(g.a) + (top * g.k);
+  const T* b = static_cast<const T*>(g.b) + job.left;
+  T* c = static_cast<T*>(g.c) + (top * g.n) + job.left;
+  const int rows = g.m - job.top;
+  const int columns = g.n - job.left;
+  if (rows >= kTile && columns >= kTile && g.n % 4 == 0 && g.k % kSlice == 0) {
+    multiply_tile<T, true>(rows, columns, g.n, g.k, a, b, c, slices);
   } else {
-    multiply_tile<T, false>(m - top, n - left, n, k, a, b, c, slices);
+    multiply_tile<T, false>(rows, columns, g.n, g.k, a, b, c, slices);
   }
 }
 
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(kBlockThreads, 2)
-    gemm_f32(long long m, long long n, long long k, const float* a, const float* b, float* c) {
-  gemm(m, n, k, a, b, c);
+    gemm_registers_f32_0(GemmArguments g) {
+  gemm<float>(g);
 }
 
 extern "C" __global__ void __launch_bounds__(kBlockThreads, 1)
-    gemm_f64(long long m, long long n, long long k, const double* a, const double* b, double* c) {
-  gemm(m, n, k, a, b, c);
+    gemm_registers_f64_0(GemmArguments g) {
+  gemm<double>(g);
 }
