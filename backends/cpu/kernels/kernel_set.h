@@ -54,11 +54,11 @@ struct Part {
   T* out;
 
   std::size_t first, count;
-  bool past_caches;  // Store the result without reading or caching it.
+  bool past_caches;  // The data is in DRAM: store the result without reading or caching it.
   // Aligned, and zeroed at first. It holds a row of reals, and at least kLeastRowScratch bytes.
   void* scratch;
 };
-inline constexpr std::size_t kLeastRowScratch = 1 << 20;
+inline constexpr std::size_t kLeastRowScratch = 2 << 20;
 
 enum class Split : std::uint8_t {
   elements,
@@ -107,10 +107,16 @@ struct StreamProbe {
   bool dram_only;
 };
 inline constexpr StreamProbe kStreamProbes[]{
-    {"probe_read", "one stream", false},       {"probe_read", "four streams", true},
-    {"probe_copy", "cached stores", false},    {"probe_triad", "cached stores", false},
-    {"probe_update", "cached stores", false},  {"probe_copy", "streaming stores", true},
+    {"probe_read", "one stream", false},
+    {"probe_read", "four streams", true},
+    {"probe_copy", "cached stores", false},
+    {"probe_triad", "cached stores", false},
+    {"probe_update", "cached stores", false},
+    {"probe_copy", "streaming stores", true},
     {"probe_triad", "streaming stores", true},
+    {"probe_read", "four streams, prefetched", true},
+    {"probe_copy", "streaming stores, prefetched", true},
+    {"probe_triad", "streaming stores, prefetched", true},
 };
 inline constexpr std::size_t kStreamCount = sizeof kStreamProbes / sizeof(StreamProbe);
 // The first ones, which need no streaming stores.

@@ -7,38 +7,43 @@ namespace {
 
 template <class T>
 Real<T> dot(const Part<T>& p) {
-  return sum_over<T, 2>(p.count,
-                        [x = p.x + p.first, y = p.y + p.first](auto at) { return at(x) * at(y); });
+  return with_read(p.past_caches, [n = p.count, x = p.x + p.first, y = p.y + p.first](auto read) {
+    return sum_over<T, 2>(n, [=](auto at) { return read(at, x) * read(at, y); });
+  });
 }
 
 template <class T>
 Real<T> reduce_sum(const Part<T>& p) {
-  return sum_over<T, 4>(p.count, [x = p.x + p.first](auto at) { return at(x); });
+  return with_read(p.past_caches, [n = p.count, x = p.x + p.first](auto read) {
+    return sum_over<T, 4>(n, [=](auto at) { return read(at, x); });
+  });
 }
 
+// out = combine(a, b).
 template <class T>
-[[gnu::always_inline]] inline Real<T> write_part(const Part<T>& p, auto value) {
-  Output<T>(p.out + p.first, p.past_caches).append(p.count, value);
+[[gnu::always_inline]] inline Real<T> write_part(const Part<T>& p, const T* a, const T* b,
+                                                 auto combine) {
+  with_read(p.past_caches, [&p, combine, a = a + p.first, b = b + p.first](auto read) {
+    Output<T>(p.out + p.first, p.past_caches).append(p.count, [=](auto at) {
+      return combine(read(at, a), read(at, b));
+    });
+  });
   return 0;
 }
 
 template <class T>
 Real<T> vector_add(const Part<T>& p) {
-  return write_part(p, [x = p.x + p.first, y = p.y + p.first](auto at) { return at(x) + at(y); });
+  return write_part(p, p.x, p.y, [](auto x, auto y) { return x + y; });
 }
 
 template <class T>
 Real<T> triad(const Part<T>& p) {
-  return write_part(p, [b = p.x + p.first, c = p.y + p.first, s = splat(p.s)](auto at) {
-    return at(b) + (s * at(c));
-  });
+  return write_part(p, p.x, p.y, [s = splat(p.s)](auto b, auto c) { return b + (s * c); });
 }
 
 template <class T>
 Real<T> saxpy(const Part<T>& p) {
-  return write_part(p, [x = p.x + p.first, y = p.out + p.first, s = splat(p.s)](auto at) {
-    return at(y) + (s * at(x));
-  });
+  return write_part(p, p.x, p.out, [s = splat(p.s)](auto x, auto y) { return y + (s * x); });
 }
 
 }  // namespace

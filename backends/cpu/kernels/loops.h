@@ -119,5 +119,25 @@ void prefetch(const T* from, std::size_t count) {
   for (std::size_t i = 0; i < count; i += kLineElements<T>) __builtin_prefetch(from + i, 0, 2);
 }
 
+// Prefetching a plain stream from DRAM gains a seventh on a Xeon with AVX-512, and loses as much on
+// an EPYC with AVX2.
+inline constexpr bool kPrefetchesStreams = kVectorBytes == kLineBytes;
+
+// read(at, array) is at(array).
+template <bool Prefetching>
+inline constexpr auto kRead = []<class T>(auto at, const T* array) {
+  constexpr std::size_t kAhead = 1536 / sizeof(T);
+  if (Prefetching) prefetch(array + at.i + kAhead, 1);
+  return at(array);
+};
+
+// Gives kernel(read) the best way to read its large inputs.
+[[gnu::always_inline]] inline auto with_read(bool past_caches, auto kernel) {
+  if constexpr (kPrefetchesStreams) {
+    if (past_caches) return kernel(kRead<true>);
+  }
+  return kernel(kRead<false>);
+}
+
 }  // namespace
 }  // namespace rafter::cpu

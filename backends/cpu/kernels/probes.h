@@ -59,20 +59,23 @@ template <std::size_t Streams>
   }
 }
 
-template <std::size_t Streams>
+template <std::size_t Streams, bool Prefetching = false>
 double read_probe(const StreamArguments& slab) {
   const float* in = slab.in;
   const std::size_t n = slab.n;
   // Additions would limit the rate from L1, so only the last pass has them.
   for (std::uint64_t pass = slab.passes; pass > 1; --pass) {
     read_pass<Streams>(in, n, [](std::size_t, const float* at) {
+      if (Prefetching) kRead<true>(Whole<float>{0}, at);  // Only its prefetch is left.
       [[maybe_unused]] const Vector<float> value =
           *reinterpret_cast<const volatile Vector<float>*>(at);
     });
     compiler_fence();
   }
   Vector<float> sums[kUnroll]{};
-  read_pass<Streams>(in, n, [&](std::size_t u, const float* at) { sums[u] += load(at); });
+  read_pass<Streams>(in, n, [&](std::size_t u, const float* at) {
+    sums[u] += kRead<Prefetching>(Whole<float>{0}, at);
+  });
   return sum_all<float>(sums);
 }
 
@@ -100,17 +103,19 @@ template <bool Streaming>
   return 0;
 }
 
-template <bool Streaming>
+template <bool Streaming, bool Prefetching = false>
 double copy_probe(const StreamArguments& slab) {
-  return write_passes<Streaming>(slab, [in = slab.in](std::size_t i) { return load(in + i); });
+  return write_passes<Streaming>(
+      slab, [in = slab.in](std::size_t i) { return kRead<Prefetching>(Whole<float>{i}, in); });
 }
 
-template <bool Streaming>
+template <bool Streaming, bool Prefetching = false>
 double triad_probe(const StreamArguments& slab) {
-  return write_passes<Streaming>(slab,
-                                 [b = slab.in, c = slab.other, s = splat(slab.s)](std::size_t i) {
-                                   return load(b + i) + (s * load(c + i));
-                                 });
+  return write_passes<Streaming>(
+      slab, [b = slab.in, c = slab.other, s = splat(slab.s)](std::size_t i) {
+        const Whole<float> at{i};
+        return kRead<Prefetching>(at, b) + (s * kRead<Prefetching>(at, c));
+      });
 }
 
 inline double update_probe(const StreamArguments& slab) {

@@ -10,12 +10,12 @@ namespace {
 
 // Rows at once share each load of the vector, and are that many streams from DRAM.
 template <class T, std::size_t Rows>
-void multiply_rows(const T* a, const T* x, std::size_t n, T* y) {
+void multiply_rows(const T* a, const T* x, std::size_t n, T* y, auto read) {
   Vector<T> sums[2][Rows]{};
   const auto add = [&](auto at, Vector<T>(&into)[Rows]) {
     const Vector<T> factor = at(x);
 #pragma GCC unroll 4
-    for (std::size_t r = 0; r < Rows; ++r) into[r] += at(a + (r * n)) * factor;
+    for (std::size_t r = 0; r < Rows; ++r) into[r] += read(at, a + (r * n)) * factor;
   };
   std::size_t i = 0;
   for (; i + (2 * kLanes<T>) <= n; i += 2 * kLanes<T>) {
@@ -30,11 +30,13 @@ void multiply_rows(const T* a, const T* x, std::size_t n, T* y) {
 
 template <class T>
 Real<T> gemv(const Part<T>& p) {
-  std::size_t i = p.first;
-  for (; i + 4 <= p.first + p.count; i += 4)
-    multiply_rows<T, 4>(p.x + (i * p.columns), p.y, p.columns, p.out + i);
-  for (; i < p.first + p.count; ++i)
-    multiply_rows<T, 1>(p.x + (i * p.columns), p.y, p.columns, p.out + i);
+  with_read(p.past_caches, [&p](auto read) {
+    std::size_t i = p.first;
+    for (; i + 4 <= p.first + p.count; i += 4)
+      multiply_rows<T, 4>(p.x + (i * p.columns), p.y, p.columns, p.out + i, read);
+    for (; i < p.first + p.count; ++i)
+      multiply_rows<T, 1>(p.x + (i * p.columns), p.y, p.columns, p.out + i, read);
+  });
   return 0;
 }
 

@@ -69,12 +69,11 @@ template <class T>
     __builtin_memcpy(to + (r * to_stride), &rows[r], sizeof rows[r]);
 }
 
-// Two turned blocks fit in L2, which is larger on CPUs with AVX-512. Their L1 has more ways, too.
+// Two turned blocks fit in L2, which is larger on CPUs with AVX-512.
 template <class T>
 struct Block {
-  static constexpr std::size_t kHeight = (kVectorBytes == 64 ? 256 : 512) / sizeof(T);
-  static constexpr std::size_t kWidth = kVectorBytes == 64 ? 1024 : 512;
-  static constexpr std::size_t kRowsAtOnce = (kVectorBytes == 64 ? 2 : 1) * kBand<T>;
+  static constexpr std::size_t kHeight = (kVectorBytes == 64 ? 128 : 512) / sizeof(T);
+  static constexpr std::size_t kWidth = kVectorBytes == 64 ? 2048 : 512;
   // The padding keeps the turned rows out of each other's cache sets.
   static constexpr std::size_t kStride = kHeight + kLineElements<T>;
 
@@ -160,8 +159,8 @@ template <class T>
 void turn_block(const Block<T> block, const Block<T>& before, std::size_t stride,
                 std::size_t out_stride, bool past_caches) {
   constexpr std::size_t kLine = kLineElements<T>;
-  constexpr std::size_t kRows = Block<T>::kRowsAtOnce;
-  constexpr std::size_t kLinesAhead = 4;
+  constexpr std::size_t kRows = kBand<T>;
+  constexpr std::size_t kLinesAhead = kVectorBytes == 64 ? 2 : 4;
   const std::size_t tall = block.height / kRows * kRows;
   const std::size_t wide = block.width / kLine * kLine;
   std::size_t turned = 0;
@@ -172,15 +171,11 @@ void turn_block(const Block<T> block, const Block<T>& before, std::size_t stride
     for (std::size_t c = 0; c < wide; c += kLine) {
       const std::size_t ahead = c + (kLinesAhead * kLine);
       const T* const fetched = ahead < block.width ? band + ahead : next + (ahead - block.width);
-#pragma GCC unroll 16
+#pragma GCC unroll 8
       for (std::size_t u = 0; u < kRows; ++u) prefetch(fetched + (u * stride), 1);
-#pragma GCC unroll 2
-      for (std::size_t u = 0; u < kRows; u += kBand<T>) {
 #pragma GCC unroll 4
-        for (std::size_t k = c; k < c + kLine; k += kPiece<T>) {
-          turn(band + (u * stride) + k, stride, block.turned + (k * Block<T>::kStride) + r + u,
-               Block<T>::kStride);
-        }
+      for (std::size_t k = c; k < c + kLine; k += kPiece<T>) {
+        turn(band + k, stride, block.turned + (k * Block<T>::kStride) + r, Block<T>::kStride);
       }
       for (turned += kRows * kLine; written < least(turned / Block<T>::kHeight, before.width);
            ++written) {
