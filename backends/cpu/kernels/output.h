@@ -23,17 +23,19 @@ class Output {
     finish_streaming();
   }
 
-  // Appends value(at) over `n` elements, and meanwhile calls gather(at...) over `m` elements, so
-  // that one row's arithmetic and stores overlap another's loads. An element's value is taken
-  // before the gather that has the same position.
-  [[gnu::always_inline]] void append(std::size_t n, auto value, std::size_t m, auto gather) {
+  // Appends value(at) over `n` elements, and meanwhile calls gather(at...) over `m` elements of
+  // `source`, so that one row's arithmetic and stores overlap another's loads. An element's value
+  // is taken before the gather that has the same position.
+  [[gnu::always_inline]] void append(std::size_t n, auto value, const T* source, std::size_t m,
+                                     auto gather) {
     T* const out = next_;
     const bool past_caches = streaming();
     std::size_t i = past_caches ? (kLineElements<T> - in_line(out)) % kLineElements<T> : 0;
     if (MindEnds && i == 0) i = past_caches ? kLineElements<T> : kLanes<T>;
     i = least(i, n);
     append_slowly(out, 0, i, n, value);
-    std::size_t j = 0;
+    const std::size_t first_gather = i + lag(out + i, source);
+    const std::size_t whole_steps = m / kStep<T> * kStep<T>;
     for (; i + kStep<T> + (MindEnds ? 1 : 0) <= n; i += kStep<T>) {
       take_step<T>(i, [&](auto... at) {
         // All are loaded first, since the compiler cannot move a load above a store.
@@ -45,21 +47,31 @@ class Output {
           (at.put(out, *next++), ...);
         }
       });
-      if (j + kStep<T> > m) continue;
-      take_step<T>(j, gather);
-      j += kStep<T>;
+      // Before the first gather, the difference wraps round.
+      if (i - first_gather < whole_steps) take_step<T>(i - first_gather, gather);
     }
     append_slowly(out, i, n, n, value);
     next_ = out + n;
-    gather_over<T>(j, m, gather);
+    gather_over<T>(least(i - least(i, first_gather), whole_steps), m, gather);
   }
 
   [[gnu::always_inline]] void append(std::size_t n, auto value) {
-    append(n, value, 0, [](auto...) {});
+    append(n, value, nullptr, 0, [](auto...) {});
   }
 
  private:
   [[nodiscard]] bool streaming() const { return kHasStreaming && streaming_; }
+
+  // A load waits for any recent store to its offset in a page, which can halve the rate. So loads
+  // that would run beside the stores start this many elements later.
+  static std::size_t lag(const T* stored, const T* loaded) {
+    constexpr std::size_t kNearBytes = 256;
+    constexpr std::size_t kLag = 2 * kNearBytes / sizeof(T);
+    static_assert(kLag % kStep<T> == 0);
+    const auto apart =
+        reinterpret_cast<std::uintptr_t>(stored) - reinterpret_cast<std::uintptr_t>(loaded);
+    return (apart + kNearBytes) % 4096 < 2 * kNearBytes ? kLag : 0;
+  }
 
   [[gnu::always_inline]] void append_slowly(T* out, std::size_t i, std::size_t end, std::size_t n,
                                             auto value) {

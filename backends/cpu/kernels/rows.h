@@ -8,14 +8,15 @@
 namespace rafter::cpu {
 namespace {
 
-// Rows at once share each load of the vector, and are that many streams from DRAM.
+// Rows at once share each load of the vector. They are `apart` rows from each other, so that each
+// is one long stream from DRAM.
 template <class T, std::size_t Rows>
-void multiply_rows(const T* a, const T* x, std::size_t n, T* y, auto read) {
+void multiply_rows(const T* a, const T* x, std::size_t n, T* y, std::size_t apart, auto read) {
   Vector<T> sums[2][Rows]{};
   const auto add = [&](auto at, Vector<T>(&into)[Rows]) {
     const Vector<T> factor = at(x);
 #pragma GCC unroll 4
-    for (std::size_t r = 0; r < Rows; ++r) into[r] += read(at, a + (r * n)) * factor;
+    for (std::size_t r = 0; r < Rows; ++r) into[r] += read(at, a + (r * apart * n)) * factor;
   };
   std::size_t i = 0;
   for (; i + (2 * kLanes<T>) <= n; i += 2 * kLanes<T>) {
@@ -25,17 +26,20 @@ void multiply_rows(const T* a, const T* x, std::size_t n, T* y, auto read) {
   for (; i < n; i += kLanes<T>) add(Partial<T>{i, least(kLanes<T>, n - i)}, sums[0]);
 #pragma GCC unroll 4
   for (std::size_t r = 0; r < Rows; ++r)
-    store_one(y + r, sum_lanes<Real<T>>(sums[0][r] + sums[1][r]));
+    store_one(y + (r * apart), sum_lanes<Real<T>>(sums[0][r] + sums[1][r]));
 }
 
 template <class T>
 Real<T> gemv(const Part<T>& p) {
-  with_read(p.past_caches, [&p](auto read) {
-    std::size_t i = p.first;
-    for (; i + 4 <= p.first + p.count; i += 4)
-      multiply_rows<T, 4>(p.x + (i * p.columns), p.y, p.columns, p.out + i, read);
-    for (; i < p.first + p.count; ++i)
-      multiply_rows<T, 1>(p.x + (i * p.columns), p.y, p.columns, p.out + i, read);
+  // Streams that are a large power of two apart evict each other.
+  const std::size_t quarter = (p.count / 4) - (p.count >= 256 && p.count / 4 % 2 == 0 ? 1 : 0);
+  with_read(p.past_caches, [&](auto read) {
+    const T* const a = p.x + (p.first * p.columns);
+    T* const y = p.out + p.first;
+    for (std::size_t i = 0; i < quarter; ++i)
+      multiply_rows<T, 4>(a + (i * p.columns), p.y, p.columns, y + i, quarter, read);
+    for (std::size_t i = 4 * quarter; i < p.count; ++i)
+      multiply_rows<T, 1>(a + (i * p.columns), p.y, p.columns, y + i, 0, read);
   });
   return 0;
 }
@@ -151,7 +155,7 @@ Real<T> softmax(const Part<T>& p) {
     Vector<T> total{};
     tops = lowest;
     output.append(
-        written, [=](auto at) { return at(powers) * factor; }, gathered,
+        written, [=](auto at) { return at(powers) * factor; }, x, gathered,
         [&](auto... at) {
           raise(tops, next, at...);
           Vector<T> terms[]{at.only(at(x) - top, lowest)...};
@@ -182,7 +186,7 @@ Real<T> rms_norm(const Part<T>& p) {
     Vector<T> squares{};
     output.append(
         written,
-        [=, row = x - written, gain = p.y](auto at) { return at(row) * factor * at(gain); },
+        [=, row = x - written, gain = p.y](auto at) { return at(row) * factor * at(gain); }, x,
         gathered,
         [&](auto... at) {
           fetch_ahead(x, at...);
@@ -227,7 +231,7 @@ Real<T> layer_norm(const Part<T>& p) {
       return shift * shift <= kMostCancelled * variance;
     };
     if (gathered > 0) mean = load_one(x);
-    output.append(written, normalise, gathered, gather);
+    output.append(written, normalise, x, gathered, gather);
     if (settle()) return;
     gather_over<T>(0, n, gather);
     settle();
@@ -253,7 +257,7 @@ template <class T>
         }
         return (centre * at(x)) + (side * ((at(above) + at(below)) + (left + right)));
       },
-      count, [=](auto... at) { fetch_ahead(below, at...); });
+      below, count, [=](auto... at) { fetch_ahead(below, at...); });
 }
 
 template <class T>
