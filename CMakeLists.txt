@@ -32,6 +32,11 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # All but the tests.
 add_custom_target(product)
 
+file(GLOB_RECURSE examples RELATIVE ${PROJECT_SOURCE_DIR}/resources CONFIGURE_DEPENDS resources/*)
+foreach(example IN LISTS examples)
+  configure_file(resources/${example} share/rafter/examples/${example} COPYONLY)
+endforeach()
+
 if(RAFTER_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)
 endif()

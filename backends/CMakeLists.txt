@@ -18,7 +18,8 @@ function(rafter_define_hash source macro)
 endfunction()
 
 add_subdirectory(cpu)
-add_dependencies(product cpu)
+add_subdirectory(library)
+add_dependencies(product cpu library)
 
 add_subdirectory(wasm)
 add_dependencies(product wasm)

@@ -152,7 +152,8 @@ typedef struct RafterArgument {
   double real;
   RafterBuffer* buffer;
   uint64_t offset; /* In bytes, a multiple of 256. */
-  uint64_t bytes;  /* The operand's length. 0 in a memory probe, whose integers say it. */
+  uint64_t bytes;  /* A buffer's length, or 0 in a memory probe. A number's width, if the user gave
+                      it a type. */
 } RafterArgument;
 
 typedef struct RafterLaunch {
@@ -160,7 +161,10 @@ typedef struct RafterLaunch {
   uint32_t variant; /* An ordinal of the variants that describe() visits. */
   uint32_t argument_count;
   const RafterArgument* const* arguments; /* In the operation's call order. */
-  uint32_t grid[3];                       /* A user's shader: the workgroups to dispatch. */
+  uint32_t grid[3];                       /* A user's shader or kernel: its workgroups or blocks. */
+  uint32_t block[3];
+  uint32_t shared_bytes;
+  const RafterArgument* returned; /* If set, a buffer for what a user's function returns. */
 } RafterLaunch;
 
 typedef enum RafterDirection { RAFTER_TO_DEVICE, RAFTER_TO_HOST } RafterDirection;

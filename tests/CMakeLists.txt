@@ -14,6 +14,13 @@ endfunction()
 add_test_plugin(faulty faulty faulty.cpp)
 add_test_plugin(future broken broken.cpp RAFTER_CRASH=false)
 add_test_plugin(crashing broken broken.cpp RAFTER_CRASH=true)
+add_test_plugin(functions own functions.cpp)
+add_test_plugin(triad own ../../resources/library/triad.cpp)
+
+find_package(benchmark REQUIRED)
+add_executable(saxpy_suite ../resources/benchmark/saxpy_suite.cpp)
+set_target_properties(saxpy_suite PROPERTIES RUNTIME_OUTPUT_DIRECTORY plugins/own)
+target_link_libraries(saxpy_suite PRIVATE benchmark::benchmark)
 
 set(recordings ${CMAKE_CURRENT_BINARY_DIR}/recordings)
 file(REMOVE_RECURSE ${recordings})
@@ -36,9 +43,11 @@ endfunction()
 add_suite(unit_test
   ../backends/cpu/resource_limits.cpp
   unit/analysis_test.cpp
+  unit/benchmark_reader_test.cpp
   unit/catalogue_test.cpp
   unit/chart_test.cpp
   unit/history_test.cpp
+  unit/ptx_test.cpp
   unit/quantity_test.cpp
   unit/quantized_test.cpp
   unit/recording_test.cpp
@@ -71,7 +80,7 @@ if(TARGET cpu_sse2)
   target_compile_definitions(machine_code_test PRIVATE RAFTER_QUANT_VNNI_OBJECT="$<TARGET_OBJECTS:quant_avx512_vnni>")
 endif()
 
-add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/program_test.cpp cli/usage_test.cpp)
+add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/own_code_test.cpp cli/program_test.cpp cli/usage_test.cpp)
 
 # The tests build for Blackwell too.
 if(TARGET cuda_collector AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
@@ -86,6 +95,7 @@ add_executable(rafter-benchmarks
   benchmarks/kernels.cpp
   benchmarks/likwid.cpp
   benchmarks/main.cpp
+  benchmarks/own_code.cpp
   benchmarks/programs.cpp
   benchmarks/quantized.cpp)
 set_target_properties(rafter-benchmarks PROPERTIES UNITY_BUILD ON)

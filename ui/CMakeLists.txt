@@ -1,6 +1,7 @@
 add_library(rafter_ui STATIC
   banner.cpp
   chart_view.cpp
+  code_page.cpp
   details_panel.cpp
   document.cpp
   draw_list_item.cpp

@@ -13,6 +13,7 @@
 #include "core/formats/rafter_report/report_json.h"
 #include "core/targets/deeper.h"
 #include "ui/banner.h"
+#include "ui/code_page.h"
 #include "ui/details_panel.h"
 #include "ui/history_panel.h"
 #include "ui/results_page.h"
@@ -52,6 +53,7 @@ MainWindow::MainWindow()
     : banner_(new Banner),
       welcome_(new WelcomePage),
       results_(new ResultsPage(document_)),
+      code_(new CodePage),
       pages_(new QStackedWidget),
       target_(new TargetPanel(runner_)),
       history_(new HistoryPanel),
@@ -82,6 +84,7 @@ MainWindow::~MainWindow() {
 void MainWindow::arrange() {
   pages_->addWidget(welcome_);
   pages_->addWidget(results_);
+  pages_->addWidget(code_);
   auto* centre = new QWidget;
   auto* layout = new QVBoxLayout(centre);
   layout->setContentsMargins(0, 0, 0, 0);
@@ -118,6 +121,10 @@ void MainWindow::add_menus() {
       file->addAction(tr("&Save Report As…"), QKeySequence::Save, this, &MainWindow::save_as);
   save->setEnabled(false);
   connect(&document_, &Document::opened, save, [save] { save->setEnabled(true); });
+  file->addAction(tr("&Explain PTX…"), Qt::CTRL | Qt::Key_E, this, [this] {
+    explain(QFileDialog::getOpenFileNames(this, tr("Explain One PTX File, or Two"), {},
+                                          tr("PTX (*.ptx);;All files (*)")));
+  });
   file->addSeparator();
   file->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
 
@@ -175,7 +182,7 @@ void MainWindow::follow_runs() {
     show_report(report, report.run ? QString::number(*report.run) : QString());
     showing_run_ = true;
     results_->output().start_afresh();
-    if (is_program(runner_.target().kind)) results_->show_output();
+    if (takes_program(runner_.target().kind)) results_->show_output();
     history_->reload();
   });
   connect(&runner_, &Runner::wrote, &results_->output(), &OutputView::add);
@@ -217,6 +224,9 @@ void MainWindow::show_report(Report report, const QString& name) {
 
 void MainWindow::open(QStringList names) {
   if (names.empty()) return;
+  if (std::ranges::all_of(
+          names, [](const QString& name) { return name.endsWith(".ptx", Qt::CaseInsensitive); }))
+    return explain(names);
   for (QString& name : names) {
     if (!is_run_number(name.toStdString())) name = QFileInfo(name).absoluteFilePath();
   }
@@ -233,6 +243,20 @@ void MainWindow::open(QStringList names) {
                   if (!opened.names.empty())
                     show_report(std::move(opened.last), opened.names.back());
                   if (!opened.failures.empty()) complain(opened.failures);
+                },
+                [this](const Error& error) { complain({finding_of(error)}); });
+}
+
+void MainWindow::explain(const QStringList& paths) {
+  ExplainRequest request;
+  for (const QString& path : paths) request.paths.push_back(path.toStdString());
+  if (paths.empty()) return;
+  opener_.start([request] { return explain_ptx(request); },
+                [this](Explanation explanation) {
+                  complain(explanation.findings);
+                  code_->show_code(std::move(explanation));
+                  pages_->setCurrentWidget(code_);
+                  history_->set_current({});
                 },
                 [this](const Error& error) { complain({finding_of(error)}); });
 }

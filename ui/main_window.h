@@ -10,6 +10,7 @@
 namespace rafter::ui {
 
 class Banner;
+class CodePage;
 class DetailsPanel;
 class HistoryPanel;
 class ResultsPage;
@@ -21,7 +22,8 @@ class MainWindow : public QMainWindow {
   MainWindow();
   ~MainWindow() override;
 
-  // Each is a run's number or a saved report's path. The last that opens is shown.
+  // Each is a run's number or a saved report's path. The last that opens is shown. If all
+  // are .ptx files, they show side by side.
   void open(QStringList names);
 
   [[nodiscard]] const Document& document() const { return document_; }
@@ -32,6 +34,7 @@ class MainWindow : public QMainWindow {
   void follow_runs();
   void survey();
   void show_report(Report report, const QString& name);
+  void explain(const QStringList& paths);
   void look_deeper();
   void choose_file();
   void save_as();
@@ -46,6 +49,7 @@ class MainWindow : public QMainWindow {
   Banner* banner_;
   WelcomePage* welcome_;
   ResultsPage* results_;
+  CodePage* code_;
   QStackedWidget* pages_;
   TargetPanel* target_;
   HistoryPanel* history_;

@@ -80,6 +80,7 @@ ParameterEditor choices_editor(const ParameterSpec& spec, const Value& value,
   const bool backends = spec.lists_backends();
   const auto ticked = split(value.value_or(""), ",");
   std::vector<QCheckBox*> boxes;
+  int place = 0;
   const auto add = [&](const std::string& name, bool enabled) {
     auto* box = new QCheckBox(text(name));
     box->setObjectName(text(spec.flag + ":" + name));
@@ -87,7 +88,11 @@ ParameterEditor choices_editor(const ParameterSpec& spec, const Value& value,
     box->setChecked(enabled && (value ? std::ranges::count(ticked, name) > 0 : backends));
     QObject::connect(box, &QCheckBox::toggled, box, edited);
     constexpr int kColumns = 3;
-    grid->addWidget(box, grid->count() / kColumns, grid->count() % kColumns);
+    // A long name would widen its whole column.
+    const int span = name.size() > 10 ? 2 : 1;
+    if ((place % kColumns) + span > kColumns) ++place;
+    grid->addWidget(box, place / kColumns, place % kColumns, 1, span);
+    place += span;
     if (enabled) boxes.push_back(box);
     return box;
   };

@@ -13,6 +13,7 @@
 #include "core/analysis/comparison.h"
 #include "core/analysis/counters.h"
 #include "core/formats/files.h"
+#include "core/formats/ptx/ptx_json.h"
 #include "core/formats/rafter_report/machine_json.h"
 #include "core/formats/rafter_report/report_json.h"
 #include "core/run/client.h"
@@ -134,7 +135,7 @@ ExitCode measure(const Target& target, const Output& output) {
                       "Ctrl-C stops it."});
           }};
   const ProgramControls controls{
-      request.program ? &toggle_on_signal() : nullptr,
+      is_program(target.kind) ? &toggle_on_signal() : nullptr,
       {STDIN_FILENO, output.json ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO},
       output.file.has_value()};
   const Report report = run_target(target, listener, stop, controls);
@@ -147,7 +148,7 @@ ExitCode measure(const Target& target, const Output& output) {
   if (!save(report, output)) return exit_could_not_run;
   if ((report.state == RunState::partial || report.program) && stop.requested())
     die_by_signal(stop);
-  return exit_code(report, !request.backends.empty());
+  return exit_code(report, !request.backends.empty() || !request.users.empty());
 }
 
 ExitCode history(std::int64_t limit, const Output& output) {
@@ -166,6 +167,14 @@ ExitCode show(const std::string& run_or_file, const Output& output) {
   if (output.reference) choose_reference(report, *output.reference);
   if (output.file) save_report(report, *output.file);
   present(report, output, true);
+  return exit_done;
+}
+
+ExitCode explain(const ExplainRequest& request, const Output& output) {
+  const auto [files, findings] = explain_ptx(request);
+  print(output.json ? ptx_to_json(files) : ptx_text(files));
+
+  for (const Finding& finding : findings) complain(finding);
   return exit_done;
 }
 

@@ -9,6 +9,7 @@
 
 #include "app/cli/report_text.h"
 #include "core/model/target.h"
+#include "core/run/explain.h"
 
 namespace rafter::cli {
 
@@ -29,6 +30,7 @@ struct Output {
 
 ExitCode doctor(const Output& output);
 ExitCode measure(const Target& target, const Output& output);
+ExitCode explain(const ExplainRequest& request, const Output& output);
 ExitCode history(std::int64_t limit, const Output& output);
 ExitCode show(const std::string& run_or_file, const Output& output);
 // Replaces this process with the window's.

@@ -26,6 +26,7 @@ struct Invocation {
   std::vector<std::string> words, passed_on;  // A program's, from before and after "--".
   std::string run_or_file;
   std::int64_t limit = 50;
+  ExplainRequest explained;
 };
 
 CLI::Option* add_text(CLI::App& command, const std::string& flags,
@@ -68,7 +69,7 @@ void add_layout(CLI::App& command, Output& output, bool tables) {
 void take_program(Invocation& in) {
   in.words.insert(in.words.end(), in.passed_on.begin(), in.passed_on.end());
   std::span<const std::string> words = in.words;
-  if (in.target.kind == TargetKind::binary && !words.empty()) {
+  if (in.target.kind != TargetKind::python && !words.empty()) {
     in.target.values[Parameter::program] = words[0];
     words = words.subspan(1);
   }
@@ -101,16 +102,16 @@ void add_target(CLI::App& parent, const TargetSpec& spec, Invocation& invocation
   CLI::App& command = add_command(parent, std::string(name_of(spec.kind)), spec.help, invocation,
                                   [&invocation, kind = spec.kind] {
                                     invocation.target.kind = kind;
-                                    if (is_program(kind)) take_program(invocation);
+                                    if (takes_program(kind)) take_program(invocation);
                                     return measure(invocation.target, invocation.output);
                                   });
   for (const ParameterSpec& parameter : spec.parameters) {
     add_parameter(command, parameter, invocation.target);
   }
-  if (is_program(spec.kind)) {
+  if (takes_program(spec.kind)) {
     const ParameterSpec& first = spec.parameters[0];
     command
-        .add_option(spec.kind == TargetKind::binary ? "PATH" : "SCRIPT", invocation.words,
+        .add_option(spec.kind == TargetKind::python ? "SCRIPT" : "PATH", invocation.words,
                     first.help + ". Words that follow -- are passed on as they are")
         ->type_name("");
   }
@@ -118,6 +119,42 @@ void add_target(CLI::App& parent, const TargetSpec& spec, Invocation& invocation
   add_text(command, spec.kind == TargetKind::roofline ? "--output,--export" : "--output",
            invocation.output.file, "Save the report as well, as NAME.rafter.json")
       ->type_name("FILE");
+}
+
+void add_explain(CLI::App& app, Invocation& in) {
+  ExplainRequest& request = in.explained;
+  CLI::App& command =
+      add_command(app, "explain", "Count the instructions and registers of each kernel in PTX", in,
+                  [&] { return explain(request, in.output); });
+  command
+      .add_option("FILE", request.paths,
+                  "PTX from nvcc, NVRTC or Triton. Two files show side by side")
+      ->required()
+      ->type_name("");
+  command
+      .add_option("--kernel-filter", request.kernel_filter,
+                  "Only the kernels whose names match, as for grep -E")
+      ->type_name("REGEX");
+  command
+      .add_option("--block", request.block,
+                  "The threads of a block, for the occupancy (default: the kernel's own, or 256)")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->type_name("N");
+  command
+      .add_option("--shared", request.dynamic_shared_bytes,
+                  "A block's dynamic shared memory, for the occupancy (default: 0)")
+      ->check(CLI::Range(0, 1 << 30).description(""))
+      ->type_name("BYTES");
+  command
+      .add_option_function<std::string>(
+          "--ptxas",
+          [&](const std::string& word) {
+            require_known("choice", word, {"auto", "always", "never"});
+            request.ptxas = from_name<UsePtxas>(word).value();
+          },
+          "Whether to ask ptxas for the real registers: auto, always or never (default: auto, for "
+          "small files)")
+      ->type_name("WHEN");
 }
 
 void declare(CLI::App& app, Invocation& in) {
@@ -129,7 +166,7 @@ void declare(CLI::App& app, Invocation& in) {
               [&] { return doctor(in.output); });
   add_command(app, "ui", "Open the window", in, [&]() -> ExitCode {
     open_window(in.files);
-  }).add_option("FILE", in.files, "Saved reports, or the numbers of runs");
+  }).add_option("FILE", in.files, "Saved reports, the numbers of runs, or .ptx files");
   add_target(app, target_spec(TargetKind::roofline), in);
 
   CLI::App& profile =
@@ -137,8 +174,10 @@ void declare(CLI::App& app, Invocation& in) {
   accept_json(profile);
   profile.require_subcommand(1);
   for (const TargetSpec& spec : target_specs()) {
-    if (spec.kind != TargetKind::roofline) add_target(profile, spec, in);
+    if (is_profile(spec.kind)) add_target(profile, spec, in);
   }
+  add_target(app, target_spec(TargetKind::bench), in);
+  add_explain(app, in);
 
   add_command(app, "history", "List the stored runs, newest first", in,
               [&] { return history(in.limit, in.output); })
@@ -180,11 +219,10 @@ ExitCode run(int argc, char** argv, Invocation& invocation) {
   // The parser would take the brackets off "[1,2]", so it never sees a program's own words.
   const std::vector<std::string_view> all(argv, argv + argc);
   const auto dashes = std::ranges::find(all, "--");
-  const auto profile = std::find(all.begin(), dashes, "profile");
-  const auto kind = std::find_if(profile, dashes, [](std::string_view word) {
+  const auto kind = std::find_if(all.begin() + 1, dashes, [](std::string_view word) {
     return from_name<TargetKind>(word).has_value();
   });
-  if (dashes != all.end() && kind != dashes && is_program(*from_name<TargetKind>(*kind))) {
+  if (dashes != all.end() && kind != dashes && takes_program(*from_name<TargetKind>(*kind))) {
     invocation.passed_on.assign(dashes + 1, all.end());
     argc = static_cast<int>(dashes - all.begin());
   }

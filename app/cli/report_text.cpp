@@ -5,11 +5,13 @@
 #include <algorithm>
 
 #include "app/cli/terminal.h"
+#include "core/analysis/comparison.h"
 #include "core/analysis/roofline.h"
 #include "core/analysis/scaling.h"
 #include "core/model/units.h"
 #include "core/tables/details.h"
 #include "core/tables/program_tables.h"
+#include "core/tables/ptx_tables.h"
 #include "core/tables/report_tables.h"
 
 namespace rafter::cli {
@@ -46,12 +48,18 @@ std::string remarks(const Report& report) {
       line += " It is the reference, so its rivals have no speed-up.";
     if (std::ranges::count(lines, line) == 0) lines.push_back(line);
   }
+  const auto standings = compare(report.entries, std::nullopt);
+  for (std::size_t i = 0; i < standings.size(); ++i) {
+    const Entry& entry = report.entries[i];
+    if (standings[i].winner && is_users(entry) && entry.variant)
+      lines.push_back(fmt::format("The quickest is {}.", entry_title(entry)));
+  }
   for (const Scaling& scaling : find_scalings(report.entries)) {
     lines.push_back(fmt::format("{}: {}", entry_title(report.entries[scaling.steps[0].entry]),
                                 explain(scaling, report.entries)));
   }
   std::string text;
-  for (const std::string& line : lines) text += printable(line) + "\n";
+  for (const std::string& line : lines) text += printable_lines(line) + "\n";
   return text.empty() ? text : text + "\n";
 }
 
@@ -127,6 +135,20 @@ std::string report_text(const Report& report, const Layout& layout) {
     text += remarks(report);
   }
   return text + details_text(report, layout.details) + footer(report);
+}
+
+std::string ptx_text(std::span<const PtxFile> files) {
+  std::string text;
+  for (const auto& columns : side_by_side(files))
+    text += render(ptx_table(columns, files.size() == 2)) + "\n";
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::string about =
+        fmt::format("{}, PTX {} for {}", files[i].path, files[i].version, files[i].target);
+    text += styled(printable(files.size() > 1 ? fmt::format("{}: {}", i + 1, about) : about),
+                   Tone::faint) +
+            "\n";
+  }
+  return text;
 }
 
 std::string machine_text(const Machine& machine) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "core/model/backend_status.h"
+#include "core/model/ptx.h"
 #include "core/model/report.h"
 
 namespace rafter::cli {
@@ -14,6 +16,7 @@ struct Layout {
 };
 
 std::string report_text(const Report& report, const Layout& layout);
+std::string ptx_text(std::span<const PtxFile> files);
 std::string machine_text(const Machine& machine);
 
 }  // namespace rafter::cli

@@ -64,6 +64,15 @@ std::string styled(std::string_view text, Tone tone, std::FILE* stream) {
   return fmt::format("\033[{}m{}\033[0m", kCodes.at(static_cast<std::size_t>(tone)), text);
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    lines += printable(text.substr(0, end)) + "\n  ";
+    text.remove_prefix(end + 1);
+  }
+  return lines + printable(text);
+}
+
 std::string render(const Table& table) {
   std::vector<std::string> lines(table.rows + 1);
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
@@ -87,7 +96,7 @@ void complain(const Finding& finding) {
   const Tone tone = finding.severity == Severity::error ? Tone::bad : Tone::plain;
   const std::string line =
       fmt::format("rafter: {}: {}\n", styled(name_of(finding.severity), tone, stderr),
-                  printable(with_remedy(finding.message, finding.remedy)));
+                  printable_lines(with_remedy(finding.message, finding.remedy)));
   std::fputs(line.c_str(), stderr);
 }
 

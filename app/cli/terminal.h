@@ -13,6 +13,8 @@ namespace rafter::cli {
 
 // The text on one line, with a space for each control character.
 std::string printable(std::string_view text);
+// The same, but its line breaks stay, and what follows them is indented.
+std::string printable_lines(std::string_view text);
 
 // In colour if `stream` is a terminal and NO_COLOR is not set.
 std::string styled(std::string_view text, Tone tone, std::FILE* stream = stdout);

@@ -11,9 +11,16 @@ rafter_add_plugin(cuda
   padding.cpp
   plugin.cpp
   probe_recipes.cpp
-  session.cpp)
+  session.cpp
+  user/user_recipe.cpp)
+add_library(cuda_compiler STATIC user/compiler.cpp)
+target_include_directories(cuda_compiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+list(GET CUDAToolkit_INCLUDE_DIRS 0 headers)
+target_compile_definitions(cuda_compiler
+  PUBLIC RAFTER_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}" PRIVATE RAFTER_CUDA_INCLUDE_DIR="${headers}")
+target_link_libraries(cuda_compiler PUBLIC rafter_names ${CMAKE_DL_LIBS})
+target_link_libraries(cuda PRIVATE cuda_compiler PkgConfig::xxhash)
 target_include_directories(cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_definitions(cuda PRIVATE RAFTER_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 foreach(recipes gemm_recipes.cpp kernel_recipes.cpp probe_recipes.cpp)
   rafter_define_hash(${recipes} RAFTER_LAUNCH_HASH ${recipes})
 endforeach()

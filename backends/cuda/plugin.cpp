@@ -5,6 +5,7 @@
 
 #include "backends/cuda/management.h"
 #include "backends/cuda/session.h"
+#include "backends/cuda/user/user_recipe.h"
 
 namespace rafter::cuda {
 namespace {
@@ -19,6 +20,7 @@ std::vector<Recipe> recipes_for(const RafterConfig& config) {
     throw Error(Fault::unavailable,
                 fmt::format("{} is older than compute capability 7.5", gpu.name));
   }
+  if (config.code != nullptr) return {user_recipe(*config.code, gpu)};
   if (is_cublas(config.backend)) return cublas_recipes(gpu);
   std::vector<Recipe> recipes = kernel_recipes(gpu);
   std::ranges::move(gemm_recipes(gpu), std::back_inserter(recipes));

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <memory>
@@ -55,6 +57,27 @@ class Arguments {
   }
 
   [[nodiscard]] std::span<const std::uint32_t, 3> grid() const { return launch_->grid; }
+
+  [[nodiscard]] const RafterLaunch& launch() const { return *launch_; }
+  [[nodiscard]] const RafterArgument* returned() const { return launch_->returned; }
+
+  // An argument as a parameter of `width` bytes holds it. Throws a usage Error if it cannot.
+  [[nodiscard]] std::uint64_t bits(std::uint32_t i, std::size_t width) const {
+    const RafterArgument& argument = *launch_->arguments[i];
+    const bool suits = argument.bytes == 0 || argument.bytes == width;
+    if (is(i, RAFTER_BUFFER) && width == 8) return argument.buffer->address + argument.offset;
+    if (is(i, RAFTER_REAL) && suits && width == 8)
+      return std::bit_cast<std::uint64_t>(argument.real);
+    if (is(i, RAFTER_REAL) && suits && width == 4)
+      return std::bit_cast<std::uint32_t>(static_cast<float>(argument.real));
+    const auto value = static_cast<double>(argument.integer);
+    const double limit = std::ldexp(1, static_cast<int>(8 * width));
+    if (is(i, RAFTER_INTEGER) && width <= 8 && value < limit && 2 * value >= -limit)
+      return argument.integer;
+    throw Error(
+        Fault::usage,
+        fmt::format("argument {} does not suit its parameter, which has {} bytes", i + 1, width));
+  }
 
   [[nodiscard]] const RafterArgument& at(std::uint32_t i, RafterArgumentKind kind) const {
     if (!is(i, kind)) {

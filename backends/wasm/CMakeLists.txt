@@ -1,11 +1,10 @@
 rafter_add_plugin(wasm
-  ../../core/model/spelling.cpp
   built_in.cpp
   instance.cpp
   linear_memory.cpp
   plugin.cpp
   user_code.cpp)
-target_link_libraries(wasm PRIVATE cpu_host PkgConfig::xxhash)
+target_link_libraries(wasm PRIVATE cpu_host rafter_names PkgConfig::xxhash)
 set_target_properties(wasm PROPERTIES BUILD_RPATH "$ORIGIN/../../runtimes/lib")
 
 set(fetch ${PROJECT_SOURCE_DIR}/packaging/fetch-wasmtime)

@@ -32,12 +32,6 @@ std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
 
 }  // namespace
 
-double volume(const Shape& shape) {
-  double product = 1;
-  for (const std::uint64_t side : shape) product *= static_cast<double>(side);
-  return product;
-}
-
 void set_occupancy(KernelLaunch& launch, int capability,
                    std::optional<std::uint32_t> multiprocessors) {
   const auto* unit = std::ranges::find(kMultiprocessors, capability, &Multiprocessor::capability);

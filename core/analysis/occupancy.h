@@ -7,9 +7,6 @@
 
 namespace rafter {
 
-// The product of a grid's or a block's sides.
-double volume(const Shape& shape);
-
 // Works out a launch's theoretical occupancy, what limits it and its waves, as NVIDIA's occupancy
 // calculator does. They stay unknown without its registers, or for a chip that is not known here.
 // `capability` is 90 for 9.0.

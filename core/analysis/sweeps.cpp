@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "core/model/units.h"
+
 namespace rafter {
 namespace {
 
@@ -52,7 +54,7 @@ std::optional<double> time_of(const Entry& entry, Timing timing) {
 
 std::vector<Sweep> find_sweeps(std::span<const Entry> entries) {
   const auto runner = [](const Entry& e) {
-    return std::tuple_cat(kernel_of(e), std::tie(e.backend, e.threads, e.device_index));
+    return std::tuple_cat(kernel_of(e), std::tuple(format_backend(e), e.threads, e.device_index));
   };
   std::map<decltype(runner(entries[0])), std::map<decltype(rank_of(entries[0])), std::size_t>> best;
   for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -78,7 +80,7 @@ std::vector<Crossover> find_crossovers(std::span<const Entry> entries) {
     for (const Sweep& rival : sweeps) {
       const Entry& a = entries[own[0]];
       const Entry& b = entries[rival[0]];
-      if (kernel_of(a) != kernel_of(b) || a.backend == b.backend) continue;
+      if (kernel_of(a) != kernel_of(b) || format_backend(a) == format_backend(b)) continue;
       const Duel duel = common_sizes(own, rival, entries);
       bool overtakes = false;
       const Lead kernel = find_lead(duel, entries, Timing::kernel, overtakes);

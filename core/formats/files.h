@@ -11,6 +11,12 @@ namespace rafter {
 
 std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes);
 
+// Editors on Windows put one before UTF-8.
+inline std::string without_byte_order_mark(std::string text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  return text;
+}
+
 // For a file that something else will read, perhaps several times.
 void require_readable(const std::filesystem::path& path);
 

@@ -19,24 +19,27 @@ constexpr Operation quantized(std::string_view name) {
   const auto problem = [](const Shape& shape, DType) {
     return problems::quantized_gemv(Format, shape);
   };
-  return {name, 3, Pattern::read, 4096, problem, Family::quantized, &Format};
+  return {name, 3, Pattern::read, 4096, problem, "m n k w x y", Family::quantized, &Format};
 }
 
 // The default sizes of the dense operations, but for gemm, are 256 MiB or more of f32.
 constexpr std::array kCatalogue{
-    Operation{"gemm", 3, std::nullopt, 1024, problems::gemm},
-    Operation{"gemv", 2, Pattern::read, 8192, problems::gemv},
-    Operation{"dot", 1, Pattern::read, 32 << 20, problems::dot},
-    Operation{"vector_add", 1, Pattern::triad, 32 << 20, problems::vector_add},
-    Operation{"saxpy", 1, Pattern::update, 32 << 20, problems::saxpy},
-    Operation{"triad", 1, Pattern::triad, 32 << 20, problems::triad},
-    Operation{"reduce_sum", 1, Pattern::read, 64 << 20, problems::reduce_sum},
-    Operation{"softmax", 2, Pattern::copy, 8192, problems::softmax},
-    Operation{"rms_norm", 2, Pattern::copy, 8192, problems::rms_norm},
-    Operation{"layer_norm", 2, Pattern::copy, 8192, problems::layer_norm},
-    Operation{"transpose", 2, Pattern::copy, 8192, problems::transpose},
-    Operation{"stencil", 2, Pattern::copy, 8192, problems::stencil},
-    Operation{"batched_gemm", 4, std::nullopt, 128, problems::batched_gemm, Family::batched},
+    Operation{"gemm", 3, std::nullopt, 1024, problems::gemm, "m n k a b c"},
+    Operation{"gemv", 2, Pattern::read, 8192, problems::gemv, "rows columns a x y"},
+    Operation{"dot", 1, Pattern::read, 32 << 20, problems::dot, "n x y result"},
+    Operation{"vector_add", 1, Pattern::triad, 32 << 20, problems::vector_add, "n x y z"},
+    Operation{"saxpy", 1, Pattern::update, 32 << 20, problems::saxpy, "n s x y"},
+    Operation{"triad", 1, Pattern::triad, 32 << 20, problems::triad, "n s b c a"},
+    Operation{"reduce_sum", 1, Pattern::read, 64 << 20, problems::reduce_sum, "n x result"},
+    Operation{"softmax", 2, Pattern::copy, 8192, problems::softmax, "rows columns x y"},
+    Operation{"rms_norm", 2, Pattern::copy, 8192, problems::rms_norm,
+              "rows columns epsilon x gain y"},
+    Operation{"layer_norm", 2, Pattern::copy, 8192, problems::layer_norm,
+              "rows columns epsilon x gain bias y"},
+    Operation{"transpose", 2, Pattern::copy, 8192, problems::transpose, "rows columns x y"},
+    Operation{"stencil", 2, Pattern::copy, 8192, problems::stencil, "rows columns centre side x y"},
+    Operation{"batched_gemm", 4, std::nullopt, 128, problems::batched_gemm, "batch m n k a b c",
+              Family::batched},
     quantized<kQ4K>("q4k_gemv"),
     quantized<kQ5K>("q5k_gemv"),
     quantized<kQ6K>("q6k_gemv"),

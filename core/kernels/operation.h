@@ -33,7 +33,10 @@ struct BufferSpec {
 struct CallForm {
   // Each argument's position among the scalars and then the buffers. Empty for that same order.
   std::vector<std::size_t> order;
-  std::array<std::uint32_t, 3> grid{};
+  std::vector<std::uint64_t> scalar_bytes;  // Of those that have a type.
+  std::array<std::uint32_t, 3> grid{}, block{};
+  std::uint32_t shared_bytes = 0;
+  bool returns = false;  // The result is the function's value, and no argument.
 };
 
 // The right value of one output. A reduction gives the root of its terms' squares as `scale`.
@@ -71,6 +74,7 @@ struct Operation {
   std::optional<Pattern> pattern;
   std::uint64_t default_extent;
   Problem (*problem)(const Shape&, DType);
+  std::string_view roles;  // The names of its arguments, in call order.
   Family family = Family::dense;
   const BlockFormat* format = nullptr;  // Of quantized weights.
 };

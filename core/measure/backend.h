@@ -28,6 +28,9 @@ struct SessionConfig {
   std::optional<std::string> arch;
   std::optional<Code> code;
 
+  // Code on the CPU shares the measuring process, and may leave threads or damage in it.
+  [[nodiscard]] bool taints_process() const { return code && threads; }
+
   // Calls `use` with the plugin's form of it.
   void with_view(const std::function<void(const RafterConfig*)>& use) const;
 };

@@ -99,10 +99,15 @@ double time_transfer(const Workload& workload, RafterDirection direction) {
 
 Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPolicy policy) {
   Entry entry = job.entry;
-  const Problem problem =
-      job.call ? problem_of(*job.call)
-               : find_operation(job.variant.op)
-                     .problem(entry.size, from_name<DType>(job.variant.dtype).value());
+  const bool checked = !job.call || entry.op;
+  Problem problem;
+  if (checked) {
+    problem =
+        find_operation(job.call ? entry.op.value() : job.variant.op)
+            .problem(entry.size,
+                     from_name<DType>(job.call ? entry.dtype.value() : job.variant.dtype).value());
+  }
+  if (job.call) problem = problem_of(*job.call, problem);
   const Session session(plugin, job.config);
   const Workload workload(session, job.variant, problem);
 
@@ -112,10 +117,10 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
     if (entry.cache == Cache::hot) run_timed(kernel, EntryJob::kFurtherCalls);
     return entry;
   }
-  const Verdict verdict =
-      job.call ? Verdict{.fault = find_misstep(*job.call, workload)} : verify(workload, problem);
+  const Verdict verdict = checked ? verify(workload, problem)
+                                  : Verdict{.fault = find_misstep(job.call.value(), workload)};
   entry.max_rel_error = verdict.max_rel_error;
-  if (!job.call) entry.tolerance = problem.tolerance;
+  if (checked) entry.tolerance = problem.tolerance;
   if (verdict.fault) {
     entry.status = Status::wrong;
     entry.reason = verdict.fault;

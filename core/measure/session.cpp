@@ -78,14 +78,20 @@ Kernel::Kernel(const Session& session, const Variant& variant, std::span<const S
     arguments.push_back(
         {.size = kSize, .kind = RAFTER_BUFFER, .buffer = buffer, .offset = offset, .bytes = bytes});
   }
-  std::vector<const RafterArgument*> pointers(arguments.size());
-  std::ranges::transform(arguments, pointers.begin(), [](auto& argument) { return &argument; });
-  for (std::size_t i = 0; i < form.order.size(); ++i) pointers[i] = &arguments[form.order[i]];
-  const RafterLaunch launch{sizeof launch,
-                            variant.index,
-                            static_cast<std::uint32_t>(pointers.size()),
-                            pointers.data(),
-                            {form.grid[0], form.grid[1], form.grid[2]}};
+  for (std::size_t i = 0; i < form.scalar_bytes.size(); ++i)
+    arguments[i].bytes = form.scalar_bytes[i];
+  std::vector<const RafterArgument*> pointers(form.order.empty() ? arguments.size()
+                                                                 : form.order.size());
+  for (std::size_t i = 0; i < pointers.size(); ++i)
+    pointers[i] = &arguments[form.order.empty() ? i : form.order[i]];
+  RafterLaunch launch{.size = sizeof launch,
+                      .variant = variant.index,
+                      .argument_count = static_cast<std::uint32_t>(pointers.size()),
+                      .arguments = pointers.data(),
+                      .shared_bytes = form.shared_bytes,
+                      .returned = form.returns ? &arguments.back() : nullptr};
+  std::ranges::copy(form.grid, launch.grid);
+  std::ranges::copy(form.block, launch.block);
   RafterKernel* kernel = nullptr;
   call_plugin(plugin_->prepare, session.handle(), &launch, &kernel, &operations_);
   handle_.reset(kernel);

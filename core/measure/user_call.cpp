@@ -30,32 +30,53 @@ std::optional<std::uint64_t> first_unwritten(const Workload& workload, std::size
 
 }  // namespace
 
-Problem problem_of(const UserCall& call) {
-  Problem problem;
-  const std::size_t scalars =
-      call.arguments.size() - std::ranges::count_if(call.arguments, is_buffer);
-  for (const UserArgument& argument : call.arguments) {
-    problem.form.order.push_back(is_buffer(argument) ? scalars + problem.buffers.size()
-                                                     : problem.scalars.size());
-    if (is_buffer(argument)) {
-      problem.buffers.push_back(
-          {argument.type.value(), static_cast<std::uint64_t>(argument.value), argument.fill});
-    } else if (argument.kind == ArgumentKind::real) {
-      problem.scalars.emplace_back(argument.value);
+Problem problem_of(const UserCall& call, Problem problem) {
+  const auto& arguments = call.arguments;
+  const std::size_t scalars = arguments.size() - std::ranges::count_if(arguments, is_buffer);
+  // The operation's buffers come after the others, since its result must be the last.
+  const std::size_t others =
+      arguments.size() - scalars - std::ranges::count_if(arguments, [](const UserArgument& own) {
+        return own.role.has_value();
+      });
+  const bool checked = !problem.buffers.empty();
+  problem.buffers.insert(problem.buffers.begin(), others, {});
+  problem.scalars.clear();
+  CallForm& form = problem.form;
+  std::size_t next = 0;
+  for (const UserArgument& argument : arguments) {
+    if (!is_buffer(argument)) {
+      form.order.push_back(problem.scalars.size());
+      form.scalar_bytes.push_back(argument.type ? bytes_of(*argument.type) : 0);
+      problem.scalars.push_back(argument.kind == ArgumentKind::real
+                                    ? Scalar(argument.value)
+                                    : Scalar(static_cast<std::int64_t>(argument.value)));
+      continue;
+    }
+    const std::size_t at = argument.role ? others + *argument.role : next++;
+    form.order.push_back(scalars + at);
+    if (argument.role) {
+      problem.buffers[at].fill = argument.fill;
     } else {
-      problem.scalars.emplace_back(static_cast<std::int64_t>(argument.value));
+      // The reference knows the inputs by their order, so workspace cannot be random too.
+      problem.buffers[at] = {argument.type.value(), static_cast<std::uint64_t>(argument.value),
+                             checked ? Fill::zero : argument.fill};
     }
   }
-  std::ranges::transform(call.grid, problem.form.grid.begin(),
-                         [](std::uint64_t side) { return static_cast<std::uint32_t>(side); });
+  form.returns =
+      checked && std::ranges::count(form.order, scalars + problem.buffers.size() - 1) == 0;
+  const auto narrow = [](std::uint64_t side) { return static_cast<std::uint32_t>(side); };
+  std::ranges::transform(call.grid, form.grid.begin(), narrow);
+  std::ranges::transform(call.block, form.block.begin(), narrow);
+  form.shared_bytes = call.shared_bytes;
   return problem;
 }
 
 std::optional<std::string> find_misstep(const UserCall& call, const Workload& workload) {
-  if (!workload.guards_intact()) return "it wrote outside its buffers";
   std::size_t buffer = 0;
   for (const UserArgument& argument : call.arguments) {
     if (!is_buffer(argument)) continue;
+    if (!workload.guards_intact(buffer))
+      return fmt::format("it wrote outside the buffer {}", argument.name);
     if (argument.fill == Fill::poison) {
       if (const auto at = first_unwritten(workload, buffer, argument))
         return fmt::format("the output {}[{}] was not written", argument.name, *at);

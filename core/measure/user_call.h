@@ -1,6 +1,6 @@
 #pragma once
 
-// One call of a user's code, which has no reference to be checked against.
+// One call of a user's code, which is checked only if it implements a catalogue operation.
 
 #include <cstdint>
 #include <optional>
@@ -17,14 +17,17 @@ struct UserArgument {
   double value = 0;  // A scalar's, or a buffer's number of elements.
   std::optional<DType> type;
   Fill fill = Fill::random;
+  std::optional<std::uint32_t> role;  // Which of the operation's buffers it is.
 };
 
 struct UserCall {
   std::vector<UserArgument> arguments;  // In call order.
-  Shape grid;                           // Empty, or three sides.
+  Shape grid, block;                    // Empty, or three sides.
+  std::uint32_t shared_bytes = 0;
 };
 
-Problem problem_of(const UserCall& call);
+// `problem` is that of the operation that it implements, if any.
+Problem problem_of(const UserCall& call, Problem problem = {});
 
 // After one call: whether it wrote outside its buffers, or left part of an output unwritten.
 std::optional<std::string> find_misstep(const UserCall& call, const Workload& workload);

@@ -61,13 +61,18 @@ double Workload::transfer(RafterDirection direction) const {
   return elapsed_ns;
 }
 
-bool Workload::guards_intact() const {
+bool Workload::guards_intact(std::size_t buffer) const {
   std::array<std::byte, kGuardBytes> guard{};
-  for (const auto& [buffer, bytes, input] : buffers_) {
-    for (const std::uint64_t offset : {std::uint64_t{0}, kGuardBytes + bytes}) {
-      buffer.read(offset, guard);
-      if (std::ranges::count(guard, kPoison) != std::ssize(guard)) return false;
-    }
+  for (const std::uint64_t offset : {std::uint64_t{0}, kGuardBytes + buffers_[buffer].bytes}) {
+    buffers_[buffer].buffer.read(offset, guard);
+    if (std::ranges::count(guard, kPoison) != std::ssize(guard)) return false;
+  }
+  return true;
+}
+
+bool Workload::guards_intact() const {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (!guards_intact(i)) return false;
   }
   return true;
 }

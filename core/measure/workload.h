@@ -28,6 +28,7 @@ class Workload {
   void read_result(std::uint64_t offset, std::span<std::byte> bytes) const;
   void read(std::size_t buffer, std::uint64_t offset, std::span<std::byte> bytes) const;
   [[nodiscard]] bool guards_intact() const;
+  [[nodiscard]] bool guards_intact(std::size_t buffer) const;
   // The time to move the inputs to the device, or the result from it. It spoils the buffers.
   [[nodiscard]] double transfer(RafterDirection direction) const;
 

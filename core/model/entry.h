@@ -20,6 +20,13 @@ constexpr auto enum_names(Cache) { return name_list("hot", "cold"); }
 
 using Shape = std::vector<std::uint64_t>;
 
+// The product of its sides.
+inline double volume(const Shape& shape) {
+  double product = 1;
+  for (const std::uint64_t side : shape) product *= static_cast<double>(side);
+  return product;
+}
+
 // Bytes per call: what the code asks for, and what each level moved where that was counted.
 struct Traffic {
   std::optional<double> core, l1, l2, l3, dram;
@@ -115,5 +122,11 @@ struct Entry {
 
   bool operator==(const Entry&) const = default;
 };
+
+// Whether its code is from a user's file, and not a backend's own.
+inline bool is_users(const Entry& entry) {
+  return entry.kernel_source && entry.kernel_source != "rafter" &&
+         entry.kernel_source != entry.backend;
+}
 
 }  // namespace rafter

@@ -16,7 +16,7 @@ namespace {
 // NOLINTBEGIN(misc-no-recursion): the limit on the text's length bounds the depth.
 class Expression {
  public:
-  Expression(std::string_view text, const Variables& variables)
+  Expression(std::string_view text, const NamedValues& variables)
       : text_(text), rest_(text), variables_(&variables) {}
 
   double whole() {
@@ -102,13 +102,13 @@ class Expression {
   }
 
   std::string_view text_, rest_;
-  const Variables* variables_;
+  const NamedValues* variables_;
 };
 // NOLINTEND(misc-no-recursion)
 
 }  // namespace
 
-double evaluate(std::string_view text, const Variables& variables) {
+double evaluate(std::string_view text, const NamedValues& variables) {
   constexpr std::size_t kLongestText = 1000;
   if (text.size() > kLongestText)
     throw Error(Fault::usage, fmt::format("an expression is limited to {} bytes", kLongestText));

@@ -22,12 +22,15 @@ enum class TargetKind : std::uint8_t {
   vulkan,
   wgpu,
   metal,
+  library,
+  bench,
   binary,
   python
 };
 constexpr auto enum_names(TargetKind) {
   return name_list("roofline", "compare", "scalar", "simd", "parallel", "scaling", "quant", "wasm",
-                   "kernel", "cublas", "vulkan", "wgpu", "metal", "binary", "python");
+                   "kernel", "cublas", "vulkan", "wgpu", "metal", "library", "bench", "binary",
+                   "python");
 }
 
 // What a parameter means. Its flag can differ from one kind of target to another.
@@ -65,7 +68,11 @@ enum class Parameter : std::uint8_t {
   entry,
   call,
   defines,
-  dispatch,
+  grid,
+  block,
+  shared,
+  as,
+  with,
   flops,
   bytes,
   host,
@@ -75,7 +82,8 @@ constexpr auto enum_names(Parameter) {
                    "cache", "timeout", "refresh", "note", "program", "arguments", "directory",
                    "kernel_filter", "start_on", "delay", "duration", "launch_skip", "launch_count",
                    "trace", "no_counters", "roofline", "deep", "metrics", "replay", "runs", "all",
-                   "source", "entry", "call", "defines", "dispatch", "flops", "bytes", "host");
+                   "source", "entry", "call", "defines", "grid", "block", "shared", "as", "with",
+                   "flops", "bytes", "host");
 }
 
 // What to measure, in the user's own words. A parameter that is absent has its default.

@@ -82,7 +82,8 @@ std::string format_count(std::uint64_t count, std::string_view noun) {
 std::string format_device(const Device& device) { return device.name + software_mark(device); }
 
 std::string format_backend(const Entry& entry) {
-  return entry.backend + (entry.device ? software_mark(*entry.device) : "");
+  return entry.backend + (entry.device ? software_mark(*entry.device) : "") +
+         (is_users(entry) && entry.variant ? " " + *entry.variant : "");
 }
 
 std::string format_resources(const Device& device, std::optional<std::uint32_t> threads) {

@@ -86,14 +86,18 @@ void fields(auto& field, Is<Description> auto& description) {
 void fields(auto& field, Is<UserArgument> auto& argument) {
   field("name", argument.name);
   field("kind", argument.kind);
-  field("value", argument.value);
+  Signed<std::remove_reference_t<decltype((argument.value))>> value{&argument.value};
+  field("value", value);
   field("type", argument.type);
   field("fill", argument.fill);
+  field("role", argument.role);
 }
 
 void fields(auto& field, Is<UserCall> auto& call) {
   field("arguments", call.arguments);
   field("grid", call.grid);
+  field("block", call.block);
+  field("shared_bytes", call.shared_bytes);
 }
 
 void fields(auto& field, Is<EntryJob> auto& job) {

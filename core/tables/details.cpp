@@ -45,8 +45,8 @@ void add_device(const Device& device, DetailsBuilder& details) {
 
 void add_timing(const Entry& entry, DetailsBuilder& details) {
   details.section("Time");
-  const char* statistic = entry.latency_statistic == "minimum" ? "Least" : "Median";
-  details.row(entry.latency_statistic == "single" ? "One call" : statistic, entry.latency_ns,
+  const std::string statistic = entry.latency_statistic.value_or("median");
+  details.row(statistic == "single" ? "One call" : sentence(statistic), entry.latency_ns,
               format_time);
   details.row("95% interval", entry.latency_low_ns, [&](double low) {
     return fmt::format("{} to {}", format_time(low),
@@ -153,7 +153,9 @@ Details label_details(const Label& label, const Report& report) {
 }
 
 std::string why_unplaced(const Entry& entry) {
-  if (!entry.launches && !(entry.flops && entry.bytes.core))
+  if (entry.backend == "benchmark" && !(entry.flops && entry.bytes.core))
+    return "It needs bytes_per_second and a FLOP/s counter to be on the roofline.";
+  if (!entry.launches && !(entry.flops && (entry.bytes.core || entry.bytes.dram)))
     return "Its work is not known: --flops and --bytes put it on the roofline.";
   if (!entry.launches || (entry.flops && entry.bytes.dram && entry.latency_ns))
     return "No roof in this report applies to it.";
@@ -166,8 +168,10 @@ std::string why_unplaced(const Entry& entry) {
 }  // namespace
 
 std::string with_remedy(std::string reason, const std::optional<std::string>& remedy) {
-  if (!reason.ends_with('.')) reason += '.';
-  return remedy && !remedy->empty() ? reason + " " + *remedy : reason;
+  // Several lines end with a compiler's own words.
+  const bool quotes = reason.find('\n') != std::string::npos;
+  if (!quotes && !reason.ends_with('.')) reason += '.';
+  return remedy && !remedy->empty() ? reason + (quotes ? "\n" : " ") + *remedy : reason;
 }
 
 std::string device_summary(const Device& device) {

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <functional>
 #include <memory>
-#include <numeric>
 
 #include "core/analysis/comparison.h"
 #include "core/analysis/roofline.h"
@@ -21,9 +20,7 @@ namespace {
 Cell size_cell(const Entry& entry) {
   if (entry.size.empty()) return text_cell(std::nullopt);
   return {(entry.size_name ? *entry.size_name + " " : "") + format_size(entry.size),
-          std::accumulate(entry.size.begin(), entry.size.end(), 1.0, [](double all, auto extent) {
-            return all * static_cast<double>(extent);
-          })};
+          volume(entry.size)};
 }
 
 Cell giga_cell(std::optional<double> per_second) {
@@ -54,7 +51,7 @@ std::function<Cell(std::size_t)> backend_cells(std::span<const Entry> entries) {
     const Entry& a = entries[i - 1];
     const Entry& b = entries[i];
     if (a.backend == b.backend && a.name == b.name && a.size == b.size && a.dtype == b.dtype &&
-        a.variant != b.variant) {
+        a.variant != b.variant && !is_users(a) && !is_users(b)) {
       (*ambiguous)[i - 1] = (*ambiguous)[i] = true;
     }
   }
@@ -92,9 +89,11 @@ std::vector<Field> scaling_fields(std::span<const Entry> entries) {
   return {{{"Efficiency", true, "The speed-up over one thread, for each thread"},
            [=](auto i) { return figure((*rows)[i].efficiency, format_percent); }},
           {{"Throughput", false, "As a share of the best at any count"}, [=](auto i) {
-             return figure((*rows)[i].of_best, [](double share) {
+             Cell bar = figure((*rows)[i].of_best, [](double share) {
                return fmt::format("{:█<{}}", "█", std::lround(20 * share));
              });
+             bar.tone = Tone::faint;
+             return bar;
            }}};
 }
 
@@ -162,10 +161,12 @@ Table entry_table(const Report& report, std::optional<std::size_t> reference) {
       {{"Speed-up", true, "Against the reference row of the same kernel and size"},
        [=](auto i) { return speedup_cell((*standings)[i]); }}};
   fields.push_back(transfer_field(entries));
-  std::ranges::move(scaling_fields(entries), std::back_inserter(fields));
+  const auto scaled = scaling_fields(entries);
+  fields.push_back(scaled[0]);
   std::ranges::move(roofline_fields(report), std::back_inserter(fields));
   fields.push_back({{"Error", true, "The largest relative error against the reference result"},
                     [=](auto i) { return figure(entries[i].max_rel_error, format_error); }});
+  fields.push_back(scaled[1]);
   return make_table(entries.size(), fields);
 }
 

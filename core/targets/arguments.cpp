@@ -8,7 +8,6 @@
 
 #include "core/model/error.h"
 #include "core/model/quantity.h"
-#include "core/model/shell_words.h"
 #include "core/model/spelling.h"
 
 namespace rafter {
@@ -24,7 +23,7 @@ DType type_named(const std::string& name) {
   return from_name<DType>(name).value();
 }
 
-void read_buffer(const std::vector<std::string>& parts, const Variables& variables,
+void read_buffer(const std::vector<std::string>& parts, const NamedValues& variables,
                  UserArgument& argument) {
   if (parts.size() == 2) {
     require_known("role", parts[0], {"out", "zero"});
@@ -38,7 +37,7 @@ void read_buffer(const std::vector<std::string>& parts, const Variables& variabl
       evaluate_count(array.substr(bracket + 1, array.size() - bracket - 2), variables, kMaxExtent));
 }
 
-void read_scalar(const std::vector<std::string>& parts, const Variables& variables,
+void read_scalar(const std::vector<std::string>& parts, const NamedValues& variables,
                  UserArgument& argument) {
   argument.value = evaluate(parts.back(), variables);
   // Past this a double no longer holds every integer.
@@ -52,7 +51,8 @@ void read_scalar(const std::vector<std::string>& parts, const Variables& variabl
   argument.kind = integer ? ArgumentKind::integer : ArgumentKind::real;
 }
 
-UserArgument parse_argument(const std::string& item, const Variables& variables) {
+UserArgument parse_argument(const std::string& item, const NamedValues& variables,
+                            const std::vector<UserArgument>& roles) {
   // A name alone passes the variable that has it.
   const auto sides = split(item, "=");
   const auto parts = split(sides.back(), ":");
@@ -61,17 +61,32 @@ UserArgument parse_argument(const std::string& item, const Variables& variables)
       (buffer && (sides.size() == 1 || !parts.back().ends_with(']')))) {
     throw Error(Fault::usage, fmt::format("'{}' is not an argument", item), kArgumentForms);
   }
-  UserArgument argument{sides[0]};
+  UserArgument argument{sides.size() == 1 ? parts.back() : sides[0]};
+  const auto role = std::ranges::find(roles, parts.back(), &UserArgument::name);
+  if (role != roles.end() && (parts.size() == 1 || role->role)) {
+    const std::string name = std::exchange(argument, *role).name;
+    argument.name = name;
+    if (parts.size() == 1) return argument;
+    if (parts[0] != "zero" || role->fill != Fill::poison)
+      throw Error(Fault::usage, fmt::format("'{}' is not an argument", item),
+                  "Only a result can be changed, with zero: in front.");
+    argument.fill = Fill::zero;
+    return argument;
+  }
+  if (buffer && std::ranges::count(roles, argument.name, &UserArgument::name) > 0)
+    throw Error(Fault::usage,
+                fmt::format("{0} is the operation's own: write just {0}", argument.name));
   (buffer ? read_buffer : read_scalar)(parts, variables, argument);
   return argument;
 }
 
 }  // namespace
 
-std::vector<UserArgument> parse_arguments(std::string_view text, Variables& variables) {
+std::vector<UserArgument> parse_arguments(std::string_view text, NamedValues& variables,
+                                          const std::vector<UserArgument>& roles) {
   std::vector<UserArgument> arguments;
   for (const std::string& item : split(text, ",")) {
-    UserArgument argument = parse_argument(item, variables);
+    UserArgument argument = parse_argument(item, variables, roles);
     if (std::ranges::count(arguments, argument.name, &UserArgument::name) > 0)
       throw Error(Fault::usage, fmt::format("{} is given twice", argument.name));
     if (argument.kind != ArgumentKind::buffer) variables[argument.name] = argument.value;
@@ -80,21 +95,19 @@ std::vector<UserArgument> parse_arguments(std::string_view text, Variables& vari
   return arguments;
 }
 
-std::vector<std::string> parse_defines(std::string_view text, Variables& variables) {
-  std::vector<std::string> defines = split_shell_line(text);
-  for (std::string& define : defines) {
-    if (define.find('=') == std::string::npos) define += "=1";
+NamedValues values_of(const std::vector<std::string>& defines) {
+  NamedValues values;
+  for (const std::string& define : defines) {
     const std::size_t cut = define.find('=');
-    if (cut == 0) throw Error(Fault::usage, fmt::format("'{}' has no name", define));
     double value = 0;
     const char* end = define.data() + define.size();
     const auto read = std::from_chars(define.data() + cut + 1, end, value);
-    if (read.ec == std::errc{} && read.ptr == end) variables[define.substr(0, cut)] = value;
+    if (read.ec == std::errc{} && read.ptr == end) values[define.substr(0, cut)] = value;
   }
-  return defines;
+  return values;
 }
 
-std::uint64_t evaluate_count(std::string_view text, const Variables& variables,
+std::uint64_t evaluate_count(std::string_view text, const NamedValues& variables,
                              std::uint64_t most) {
   const double value = evaluate(text, variables);
   if (value != std::trunc(value)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The syntax of --args and --define. Every function throws a usage Error that names the mistake.
+// The syntax of --args. Every function throws a usage Error that names the mistake.
 
 #include <string>
 #include <string_view>
@@ -12,12 +12,15 @@
 namespace rafter {
 
 // "n=1024,alpha=f32:2.5,x=f32[n],y=out:f32[n]". Each number becomes a variable for what follows.
-std::vector<UserArgument> parse_arguments(std::string_view text, Variables& variables);
+// The name of one of an operation's `roles` stands for it.
+std::vector<UserArgument> parse_arguments(std::string_view text, NamedValues& variables,
+                                          const std::vector<UserArgument>& roles = {});
 
-// "TILE=16 FAST", as NAME=VALUE. Those with numbers become variables.
-std::vector<std::string> parse_defines(std::string_view text, Variables& variables);
+// Those of NAME=VALUE that have numbers.
+NamedValues values_of(const std::vector<std::string>& defines);
 
 // An expression whose value must be a whole number from 1 to `most`.
-std::uint64_t evaluate_count(std::string_view text, const Variables& variables, std::uint64_t most);
+std::uint64_t evaluate_count(std::string_view text, const NamedValues& variables,
+                             std::uint64_t most);
 
 }  // namespace rafter

@@ -22,10 +22,10 @@ std::optional<Target> deeper_target(const Report& report, const Entry& entry,
     for (const auto gone : {Parameter::no_counters, Parameter::refresh, Parameter::launch_skip,
                             Parameter::launch_count})
       target.values.erase(gone);
-  } else if (entry.op && entry.status == Status::ok &&
+  } else if (entry.op && entry.status == Status::ok && !is_users(entry) &&
              (entry.backend == "cuda" || entry.backend == "cublas")) {
     target = {entry.backend == "cuda" ? TargetKind::kernel : TargetKind::cublas,
-              {{Parameter::kernels, *entry.op},
+              {{entry.backend == "cuda" ? Parameter::entry : Parameter::kernels, *entry.op},
                {Parameter::size, format_shape(entry.size)},
                {Parameter::dtype, entry.dtype.value_or("f32")},
                {Parameter::device, std::to_string(entry.device_index.value_or(0))}}};

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/kernels/catalogue.h"
-#include "core/model/shell_words.h"
 
 namespace rafter {
 namespace {
@@ -179,6 +178,25 @@ Parameters quant_parameters() {
   return parameters;
 }
 
+ParameterSpec defines(const std::string& what) {
+  return {.id = Parameter::defines,
+          .flag = "define",
+          .type = ValueType::repeated,
+          .placeholder = "NAME=VALUE",
+          .help = what + ". A list, as in TILE=16,32, tries each",
+          .fallback = "none",
+          .letter = 'D'};
+}
+
+ParameterSpec function_or_kernels(const char* flag, const std::string& own) {
+  return {.id = Parameter::entry,
+          .flag = flag,
+          .placeholder = "F",
+          .help = fmt::format("{}, or built-in kernels: {}", own,
+                              fmt::join(kernels("", "").choices, ", ")),
+          .example = "gemm"};
+}
+
 // `own` names the code. `tuning` is what only its kind of code has.
 Parameters for_code(Parameters own, const Parameters& tuning) {
   own.insert(own.end(),
@@ -187,6 +205,9 @@ Parameters for_code(Parameters own, const Parameters& tuning) {
                "Your code's arguments: n=1024 is an integer, alpha=f32:2.5 a typed number, "
                "x=f32[n] a random buffer and y=out:f32[n] an output. n is the size",
                "none"},
+              {Parameter::as, "as", ValueType::choice, "OP",
+               "The operation that your code implements, so that it is checked and its work known",
+               "none", operation_names()},
               {Parameter::flops, "flops", ValueType::text, "EXPR",
                "The operations in one call of your code, such as 2*n^3", "unknown"},
               {Parameter::bytes, "bytes", ValueType::text, "EXPR",
@@ -213,15 +234,9 @@ Parameters shader_parameters(const std::string& languages, bool browser) {
                    {"native", "web"}});
   }
   return for_code(own,
-                  {{Parameter::dispatch, "dispatch", ValueType::text, "X,Y,Z",
+                  {{Parameter::grid, "dispatch", ValueType::text, "X,Y,Z",
                     "The workgroups of your shader, such as ceil(n/256)", "enough for the size"},
-                   {.id = Parameter::defines,
-                    .flag = "define",
-                    .type = ValueType::repeated,
-                    .placeholder = "NAME=VALUE",
-                    .help = "A macro, specialisation constant or override of your shader",
-                    .fallback = "none",
-                    .letter = 'D'},
+                   defines("A macro, specialisation constant or override of your shader"),
                    {.id = Parameter::entry,
                     .flag = "entry",
                     .placeholder = "NAME",
@@ -232,14 +247,58 @@ Parameters shader_parameters(const std::string& languages, bool browser) {
 
 Parameters wasm_parameters() {
   return for_code(
-      {{.id = Parameter::entry,
-        .flag = "function",
-        .placeholder = "F",
-        .help = fmt::format("A function of your module, or built-in kernels: {}",
-                            fmt::join(kernels("", "").choices, ", ")),
-        .example = "gemm"},
+      {function_or_kernels("function", "A function of your module"),
        {Parameter::source, "module", ValueType::path, "FILE", "Your .wasm or .wat file", "none"}},
       {});
+}
+
+Parameters cuda_parameters() {
+  ParameterSpec name = function_or_kernels("name", "A kernel of your file");
+  name.fallback = "your file's only one";
+  Parameters parameters = with_counters(
+      for_code({name,
+                {Parameter::source, "source", ValueType::path, "FILE",
+                 "Your .cu, .ptx or .cubin file", "none"}},
+               {{Parameter::grid, "grid", ValueType::text, "X,Y,Z",
+                 "The blocks of your kernel, such as ceil(n/block)", "a thread an element"},
+                {Parameter::block, "block", ValueType::text, "XxYxZ",
+                 "The threads of a block, such as 16x16. A list, as in 128,256, tries each", "256"},
+                {Parameter::shared, "shared", ValueType::text, "BYTES",
+                 "A block's dynamic shared memory", "0"},
+                defines("A macro of your .cu file")}));
+  ParameterSpec& sizes = *std::ranges::find(parameters, Parameter::size, &ParameterSpec::id);
+  sizes.fallback = "for your kernel, its n";
+  sizes.example = "1024";
+  return parameters;
+}
+
+Parameters library_parameters() {
+  ParameterSpec cpus = threads("1");
+  cpus.help = "The CPUs that it may use; auto is one for each core";
+  return for_code(
+      {{.id = Parameter::source,
+        .flag = "so",
+        .type = ValueType::path,
+        .placeholder = "FILE",
+        .help = "Your shared library, or the name of one of the system's"},
+       {.id = Parameter::entry, .flag = "symbol", .placeholder = "NAME", .help = "Its function"}},
+      {cpus});
+}
+
+Parameters bench_parameters() {
+  ParameterSpec cpus = threads("each case's own");
+  cpus.help = "The threads whose roofs apply, if the cases start their own";
+  return {{Parameter::program, "program", ValueType::file, "PATH", "The suite to run"},
+          {Parameter::arguments, "arguments", ValueType::words, "ARGS", "Its arguments", "none"},
+          {Parameter::dtype, "dtype", ValueType::choice, "TYPE", "The type whose roof applies",
+           "f64 if a name says double, else f32", operation_types()},
+          cpus,
+          {Parameter::backends, "target", ValueType::choice, "BACKEND",
+           "The backend whose roofs apply", "the widest CPU one"},
+          {Parameter::device, "device", ValueType::text, "N",
+           "Which GPU, as `rafter doctor` numbers them", "0"},
+          note(),
+          refresh()};
 }
 
 Parameters for_program(Parameters parameters) {
@@ -294,13 +353,17 @@ std::span<const TargetSpec> target_specs() {
       {TargetKind::roofline, "Machine roofline", "Measure this machine's roofs",
        roofline_parameters()},
       {TargetKind::compare, "Compare backends", "Run a kernel on several backends",
-       with_shared({kernels("kernel", "F", {Family::dense, Family::quantized, Family::batched}),
-                    size(),
-                    {Parameter::backends, "backends", ValueType::choices, "A,B",
-                     "The backends to compare", "every available one"},
-                    {Parameter::reference, "reference", ValueType::choice, "BACKEND",
-                     "The backend that speed-ups are against", "the first"},
-                    threads("1; parallel: auto")})},
+       with_shared(
+           {kernels("kernel", "F", {Family::dense, Family::quantized, Family::batched}),
+            size(),
+            {Parameter::backends, "backends", ValueType::choices, "A,B", "The backends to compare",
+             "every available one"},
+            {Parameter::reference, "reference", ValueType::choice, "BACKEND",
+             "The backend that speed-ups are against", "the first"},
+            {Parameter::with, "with", ValueType::repeated, "'TARGET ARGS'",
+             "Your own code for the kernel, as the words that would follow `rafter profile`",
+             "none"},
+            threads("1; parallel: auto")})},
       {TargetKind::scalar, "CPU scalar", "Run a kernel without vector instructions",
        with_shared({function, size(), threads("1")})},
       {TargetKind::simd, "CPU SIMD", "Run a kernel on one instruction set",
@@ -313,8 +376,8 @@ std::span<const TargetSpec> target_specs() {
        quant_parameters()},
       {TargetKind::wasm, "WebAssembly", "Run a kernel, or a function of your module, on wasmtime",
        wasm_parameters()},
-      {TargetKind::kernel, "CUDA kernel", "Run a CUDA kernel",
-       with_counters(with_shared({kernels("name", "K"), size()}))},
+      {TargetKind::kernel, "CUDA kernel", "Run a built-in CUDA kernel, or your own",
+       cuda_parameters()},
       {TargetKind::cublas, "cuBLAS", "Run a cuBLAS operation", cublas_parameters()},
       {TargetKind::vulkan, "Vulkan", "Run a kernel or your shader through Vulkan",
        shader_parameters("GLSL or SPIR-V", false)},
@@ -322,6 +385,10 @@ std::span<const TargetSpec> target_specs() {
        shader_parameters("WGSL", true)},
       {TargetKind::metal, "Metal", "Run a kernel or your shader through wgpu on Metal",
        shader_parameters("WGSL", false)},
+      {TargetKind::library, "Library function", "Call a C function of your shared library",
+       library_parameters()},
+      {TargetKind::bench, "Benchmark suite",
+       "Run a Google Benchmark suite, and place its cases under the roofs", bench_parameters()},
       {TargetKind::binary, "Program", "Run a program once, and place every kernel that it launches",
        for_program({{Parameter::program, "program", ValueType::file, "PATH", "The program to run"},
                     {Parameter::arguments, "arguments", ValueType::words, "ARGS", "Its arguments",
@@ -340,34 +407,19 @@ const TargetSpec& target_spec(TargetKind kind) {
   return *std::ranges::find(target_specs(), kind, &TargetSpec::kind);
 }
 
+std::string backend_of(const Target& target) {
+  const auto host = target.values.find(Parameter::host);
+  if (host != target.values.end() && host->second == "web") return "web";
+  if (target.kind == TargetKind::kernel) return "cuda";
+  return target.kind == TargetKind::scaling ? "parallel" : std::string(name_of(target.kind));
+}
+
 Target example_target(const TargetSpec& spec) {
   Target target{spec.kind};
   for (const ParameterSpec& parameter : spec.parameters) {
     if (!parameter.example.empty()) target.values[parameter.id] = parameter.example;
   }
   return target;
-}
-
-std::string command_line(const Target& target) {
-  std::string command = fmt::format(
-      "rafter {}{}", target.kind == TargetKind::roofline ? "" : "profile ", name_of(target.kind));
-  std::string tail;
-  for (const ParameterSpec& spec : target_spec(target.kind).parameters) {
-    const auto value = target.values.find(spec.id);
-    if (value == target.values.end() || spec.id == Parameter::note) continue;
-    if (spec.type == ValueType::words) {
-      tail = " -- " + shell_line(split_shell_line(value->second));
-      continue;
-    }
-    if (spec.type == ValueType::repeated) {
-      for (const auto& word : split_shell_line(value->second))
-        command += fmt::format(" --{} {}", spec.flag, shell_word(word));
-      continue;
-    }
-    if (!spec.positional()) command += " --" + spec.flag;
-    if (spec.type != ValueType::flag) command += " " + shell_word(value->second);
-  }
-  return command + tail;
 }
 
 }  // namespace rafter

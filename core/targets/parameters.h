@@ -79,6 +79,30 @@ constexpr bool is_program(TargetKind kind) {
   return kind == TargetKind::binary || kind == TargetKind::python;
 }
 
+constexpr bool takes_program(TargetKind kind) {
+  return is_program(kind) || kind == TargetKind::bench;
+}
+
+// Whether its command follows `rafter profile`, and not `rafter` alone.
+constexpr bool is_profile(TargetKind kind) {
+  return kind != TargetKind::roofline && kind != TargetKind::bench;
+}
+
+// The parameter that names built-in kernels. Where a user's code can run, it has that other use
+// too.
+constexpr Parameter kernel_parameter(TargetKind kind) {
+  if (kind == TargetKind::wasm || kind == TargetKind::kernel) return Parameter::entry;
+  const bool shader =
+      kind == TargetKind::vulkan || kind == TargetKind::wgpu || kind == TargetKind::metal;
+  return shader ? Parameter::source : Parameter::kernels;
+}
+
+// For a target that runs on just one.
+std::string backend_of(const Target& target);
+
+// From the words that would follow `rafter profile`. Throws a usage Error.
+Target parse_target(std::span<const std::string> words);
+
 // A target to start from. It is valid, but for a program's own name.
 Target example_target(const TargetSpec& spec);
 

@@ -4,72 +4,16 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include "core/kernels/catalogue.h"
 #include "core/model/kernel_name.h"
 #include "core/model/quantity.h"
 #include "core/model/shell_words.h"
 #include "core/model/spelling.h"
-#include "core/targets/arguments.h"
+#include "core/targets/user_request.h"
 
 namespace rafter {
 namespace {
-
-// Reads a target's values, and blames any Error on the parameter that was being read.
-class Reader {
- public:
-  explicit Reader(const Target& target) : target_(&target) {}
-
-  // Calls `use` with the value, if there is one or the default is one too.
-  void read(Parameter id, const auto& use, bool default_is_value = false) const {
-    const ParameterSpec* spec = find(id);
-    if (spec == nullptr) return;
-    try {
-      if (const auto value = target_->values.find(id); value != target_->values.end()) {
-        check_choices(*spec, value->second);
-        use(value->second);
-      } else if (spec->required()) {
-        throw Error(Fault::usage, "a value is required", spec->help + ".");
-      } else if (default_is_value) {
-        use(spec->fallback);
-      }
-    } catch (const Error& error) {
-      throw ParameterError(id, spec->name(), error);
-    }
-  }
-
-  [[nodiscard]] bool has(Parameter id) const {
-    return find(id) != nullptr && target_->values.contains(id);
-  }
-
-  [[noreturn]] void refuse(Parameter id, const std::string& why) const {
-    throw ParameterError(id, find(id)->name(), Error(Fault::usage, why));
-  }
-
-  void forbid(Parameter id, const std::string& why) const {
-    if (has(id)) refuse(id, why);
-  }
-
- private:
-  [[nodiscard]] const ParameterSpec* find(Parameter id) const {
-    const auto& specs = target_spec(target_->kind).parameters;
-    const auto spec = std::ranges::find(specs, id, &ParameterSpec::id);
-    return spec == specs.end() ? nullptr : &*spec;
-  }
-
-  static void check_choices(const ParameterSpec& spec, const std::string& value) {
-    if (value.empty() && spec.type == ValueType::choices)
-      throw Error(Fault::usage, "choose at least one");
-    if (spec.choices.empty()) return;
-    const bool several = spec.type == ValueType::choices;
-    for (const auto& name : several ? split(value, ",") : std::vector{value}) {
-      require_known(spec.id == Parameter::kernels ? "kernel" : "choice", name, spec.choices);
-    }
-  }
-
-  const Target* target_;
-};
 
 std::vector<std::string> distinct_names(const std::string& list) {
   std::vector<std::string> names;
@@ -111,47 +55,17 @@ void read_all_shapes(const Reader& reader, std::vector<Case>& cases) {
   cases = std::move(all);
 }
 
-// A shader's name is a file's unless it could be a list of kernels, mistyped or not.
-bool names_file(const std::string& text) {
-  return text.find_first_of("./") != std::string::npos ||
-         (std::ranges::count(operation_names(), text) == 0 && std::filesystem::exists(text));
-}
-
-std::optional<UserCode> read_user_code(const Reader& reader, TargetKind kind,
-                                       std::optional<DType> dtype) {
-  UserCode user{.sizes = {{}}, .dtype = dtype};
-  reader.read(Parameter::source, [&](const auto& text) {
-    if (kind == TargetKind::wasm || names_file(text)) user.code.path = text;
-  });
-  for (const auto& [id, field] : {std::pair{Parameter::defines, &user.defines},
-                                  {Parameter::call, &user.arguments},
-                                  {Parameter::dispatch, &user.dispatch},
-                                  {Parameter::flops, &user.flops},
-                                  {Parameter::bytes, &user.bytes},
-                                  {Parameter::entry, &user.code.entry}}) {
-    if (user.code.path.empty() && (id != Parameter::entry || kind != TargetKind::wasm))
-      reader.forbid(id, "it is for your own code, and a built-in kernel needs only --size");
-    reader.read(id, [field = field](const auto& text) { *field = text; });
-  }
-  if (user.code.path.empty()) return std::nullopt;
-  reader.read(Parameter::size, [&](const auto& text) {
-    user.sizes = parse_sizes(text);
-    if (std::ranges::any_of(user.sizes, [](const Shape& size) { return size.size() > 3; }))
-      throw Error(Fault::usage, "a size has at most three sides, which are m, n and k");
-  });
-  for (const Shape& size : user.sizes) bind_user_code(user, size, nullptr);
-  Variables unused;
-  user.code.defines = parse_defines(user.defines.value_or(""), unused);
-  return user;
-}
-
 std::vector<Case> read_cases(const Reader& reader, TargetKind kind, std::optional<DType> dtype) {
   std::vector<Case> cases;
   const auto add = [&](const std::string& text) {
     for (const auto& name : distinct_names(text)) cases.push_back(named_case(name, dtype));
   };
-  reader.read(Parameter::kernels, add, kind == TargetKind::scaling);
-  reader.read(kind == TargetKind::wasm ? Parameter::entry : Parameter::source, add);
+  reader.read(kernel_parameter(kind), add, kind == TargetKind::scaling);
+  if (kind == TargetKind::kernel) {
+    for (const Parameter id : {Parameter::entry, Parameter::size}) {
+      if (!reader.has(id)) reader.refuse(id, "a value is required, unless --source is given");
+    }
+  }
   if (reader.has(Parameter::all)) {
     read_all_shapes(reader, cases);
   } else if (kind == TargetKind::quant) {
@@ -261,8 +175,9 @@ Request resolve(const Target& target) {
   const Reader reader(target);
   std::optional<DType> dtype;
   reader.read(Parameter::dtype, [&](const auto& text) { dtype = from_name<DType>(text); });
-  Request request{.kind = target.kind, .user = read_user_code(reader, target.kind, dtype)};
-  if (!request.user) request.cases = read_cases(reader, target.kind, dtype);
+  Request request{.kind = target.kind, .dtype = dtype, .users = read_user_code(target)};
+  if (request.users.empty()) request.cases = read_cases(reader, target.kind, dtype);
+  if (target.kind == TargetKind::compare) request.users = read_rivals(target);
   reader.read(
       Parameter::runs,
       [&](const auto& text) {
@@ -285,22 +200,20 @@ Request resolve(const Target& target) {
       true);
   reader.read(Parameter::refresh, [&](const auto&) { request.refresh = true; });
   reader.read(Parameter::note, [&](const auto& text) { request.note = text; });
-  if (is_program(target.kind)) request.program = read_program(reader);
-  request.counting = read_counting(reader, request.program.has_value());
+  if (takes_program(target.kind)) request.program = read_program(reader);
+  request.counting = read_counting(reader, is_program(target.kind));
+  if (target.kind == TargetKind::kernel && !request.counting && !request.users.empty()) {
+    const UserCode& user = request.users[0];
+    if (user.operation == nullptr && !(user.flops && user.bytes))
+      request.counting = {.replay = spool::Replay::always, .required = false};
+  }
 
   if (request.program) return request;
-  if (target.kind == TargetKind::kernel) {
-    request.backends = {"cuda"};
-  } else if (target.kind == TargetKind::scaling) {
-    request.backends = {"parallel"};
-  } else if (target.kind == TargetKind::simd || target.kind == TargetKind::quant) {
+  if (target.kind == TargetKind::simd || target.kind == TargetKind::quant) {
     if (request.arch) request.backends = {*std::exchange(request.arch, std::nullopt)};
   } else if (target.kind != TargetKind::roofline && target.kind != TargetKind::compare) {
-    request.backends = {std::string(name_of(target.kind))};
+    request.backends = {backend_of(target)};
   }
-  reader.read(Parameter::host, [&](const auto& text) {
-    if (text == "web") request.backends = {"web"};
-  });
   return request;
 }
 

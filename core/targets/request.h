@@ -25,6 +25,7 @@ struct Counting {
   bool deep = false;
   std::vector<std::string> metrics;
   spool::Replay replay = spool::Replay::briefly;
+  bool required = true;  // If not, a machine that has none gets only a warning.
 };
 
 // A program to run, and what part of it to capture.
@@ -45,8 +46,9 @@ struct Request {
   static constexpr std::uint32_t kAllThreads = 0;
 
   TargetKind kind = TargetKind::roofline;
+  std::optional<DType> dtype;
   std::vector<Case> cases;
-  std::optional<UserCode> user;
+  std::vector<UserCode> users;
   std::vector<std::string> backends;  // Those asked for by name. If none, the machine decides.
   std::optional<std::string> reference;
   std::optional<std::string> arch;

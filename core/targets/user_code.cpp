@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "core/model/quantity.h"
 #include "core/model/spelling.h"
@@ -25,42 +25,45 @@ void blame(Parameter parameter, const char* flag, const auto& action) {
   }
 }
 
-double product_of(const Shape& sides) {
-  return std::accumulate(sides.begin(), sides.end(), 1.0, [](double all, std::uint64_t side) {
-    return all * static_cast<double>(side);
-  });
-}
-
 // The sides are m, n and k, as a product's are. One stands for all three.
-void add_size(const Shape& size, Variables& variables) {
+void add_size(const Shape& size, NamedValues& variables) {
   for (std::size_t i = 0; i < (size.size() == 1 ? 3 : size.size()); ++i)
     variables.try_emplace({"mnk"[i]}, static_cast<double>(size[i % size.size()]));
 }
 
 // Enough elements for a vector, a matrix, or any operand of a product.
 double usual_length(const Shape& size) {
-  return product_of(size) / (size.size() == 3 ? static_cast<double>(std::ranges::min(size)) : 1);
+  return volume(size) / (size.size() == 3 ? static_cast<double>(std::ranges::min(size)) : 1);
 }
 
-Shape read_grid(const std::string& text, const Variables& variables) {
-  Shape grid;
+// Sides are set apart by commas, or by an x that is no part of a name: "16x16", "TILE x TILE".
+Shape read_sides(std::string text, const NamedValues& variables) {
+  for (std::size_t i = 1; i + 1 < text.size(); ++i) {
+    const char before = text[i - 1];
+    if (text[i] == 'x' &&
+        (std::isdigit(before) != 0 || before == ')' || (before == ' ' && text[i + 1] == ' ')))
+      text[i] = ',';
+  }
+  Shape sides;
   for (const std::string& side : split(text, ","))
-    grid.push_back(evaluate_count(side, variables, std::numeric_limits<std::int32_t>::max()));
-  if (grid.size() > 3) throw Error(Fault::usage, "it has at most three sides");
-  grid.resize(3, 1);
-  return grid;
+    sides.push_back(evaluate_count(side, variables, std::numeric_limits<std::int32_t>::max()));
+  if (sides.size() > 3) throw Error(Fault::usage, "it has at most three sides");
+  sides.resize(3, 1);
+  return sides;
 }
 
 // An invocation for each element, with x running along the rows.
 Shape covering_grid(const Shape& size, const Shape& block) {
   if (block[2] > 1 || (block[1] > 1 && size.size() == 1)) {
-    throw Error(Fault::usage, fmt::format("workgroups of {} need one", fmt::join(block, "x")),
+    throw Error(Fault::usage, fmt::format("blocks of {} need one", fmt::join(block, "x")),
                 block[2] > 1 ? "" : "Or give the size as ROWSxCOLUMNS.");
   }
-  return read_grid(size.size() == 1 ? fmt::format("ceil({}/{})", size[0], block[0])
-                                    : fmt::format("ceil({}/{}),ceil({}/{})", size[1], block[0],
-                                                  size[0], block[1]),
-                   {});
+  return read_sides(
+      size.size() == 1 || block[1] == 1
+          ? fmt::format("ceil({}/{})",
+                        volume({size.begin(), size.begin() + (size.size() == 1 ? 1 : 2)}), block[0])
+          : fmt::format("ceil({}/{}),ceil({}/{})", size[1], block[0], size[0], block[1]),
+      {});
 }
 
 std::optional<DType> type_of(const Declared& declared) {
@@ -101,11 +104,13 @@ void require_match(const Declared& declared, const UserArgument& given) {
 
 // The declared arguments, with the user's values or else the usual ones.
 std::vector<UserArgument> complete(const std::vector<Declared>& parameters,
-                                   const std::vector<UserArgument>& given, const Shape& size,
-                                   const Variables& variables) {
+                                   std::vector<UserArgument> given,
+                                   const std::vector<UserArgument>& roles, const Shape& size,
+                                   const NamedValues& variables) {
   std::vector<std::string> names{"n"};
   for (const Declared& declared : parameters) names.push_back(declared.name);
   for (const UserArgument& argument : given) require_known("argument", argument.name, names);
+  given.insert(given.end(), roles.begin(), roles.end());
 
   std::vector<UserArgument> arguments;
   std::vector<std::string> missing;
@@ -141,7 +146,7 @@ std::optional<DType> dominant_type(const std::vector<UserArgument>& arguments) {
 
 std::optional<double> declared_work(Parameter parameter, const char* flag,
                                     const std::optional<std::string>& text,
-                                    const Variables& variables) {
+                                    const NamedValues& variables) {
   std::optional<double> work;
   blame(parameter, flag, [&] {
     if (text) work = evaluate(*text, variables);
@@ -150,38 +155,98 @@ std::optional<double> declared_work(Parameter parameter, const char* flag,
   return work;
 }
 
+std::vector<UserArgument> roles_of(const Operation& operation, const Shape& size, DType type) {
+  const Problem problem = operation.problem(size, type);
+  const auto names = split(operation.roles, " ");
+  std::vector<UserArgument> roles;
+  for (const Scalar& scalar : problem.scalars) {
+    UserArgument& role = roles.emplace_back(UserArgument{names.at(roles.size())});
+    role.value = std::visit([](auto value) { return static_cast<double>(value); }, scalar);
+    if (std::holds_alternative<std::int64_t>(scalar)) continue;
+    role.kind = ArgumentKind::real;
+    role.type = type == DType::f64 ? type : DType::f32;
+  }
+  for (std::uint32_t i = 0; const BufferSpec& buffer : problem.buffers) {
+    roles.push_back({names.at(roles.size()), ArgumentKind::buffer,
+                     static_cast<double>(buffer.count), buffer.type, buffer.fill, i++});
+  }
+  return roles;
+}
+
+// A function can return a result of one number.
+void require_roles(const std::vector<UserArgument>& roles,
+                   const std::vector<UserArgument>& arguments, bool can_return) {
+  for (const UserArgument& role : roles) {
+    const bool returned = can_return && &role == &roles.back() && role.name == "result";
+    if (role.role && !returned &&
+        std::ranges::count(arguments, role.role, &UserArgument::role) == 0) {
+      throw Error(Fault::usage,
+                  fmt::format("the operation's {} is not among the arguments", role.name),
+                  fmt::format("Pass it as {0}, or as NAME={0}.", role.name));
+    }
+  }
+}
+
+// `fixed_block` is a shader's own. Without a size, the launch decides it.
+void bind_launch(const UserCode& user, const Shape& fixed_block, bool launches,
+                 NamedValues& variables, UserCase& bound) {
+  auto& [arguments, grid, block, shared_bytes] = bound.call;
+  block = fixed_block;
+  blame(Parameter::block, "--block", [&] {
+    if (user.block) block = read_sides(*user.block, variables);
+  });
+  for (std::size_t i = 0; i < block.size(); ++i)
+    variables.try_emplace(std::string("b") + "xyz"[i], block[i]);
+  if (!block.empty()) variables.try_emplace("block", volume(block));
+  blame(Parameter::grid, user.block ? "--grid" : "--dispatch", [&] {
+    if (user.grid) grid = read_sides(*user.grid, variables);
+    if (block.empty()) return;
+    if (bound.size.empty()) {
+      const double invocations = std::min(volume(grid) * volume(block), 0x1p63);
+      bound.size = {grid.empty() ? kUsualInvocations : static_cast<std::uint64_t>(invocations)};
+    }
+    if (grid.empty() && launches) grid = covering_grid(bound.size, block);
+  });
+  add_size(bound.size, variables);
+  blame(Parameter::shared, "--shared", [&] {
+    if (user.shared && evaluate(*user.shared, variables) != 0)
+      shared_bytes = static_cast<std::uint32_t>(evaluate_count(*user.shared, variables, 1 << 30));
+  });
+}
+
 }  // namespace
 
 UserCase bind_user_code(const UserCode& user, const Shape& size, const Description* description) {
   UserCase bound{.size = size};
-  auto& [arguments, grid] = bound.call;
-  Variables variables;
-  add_size(size, variables);
-  blame(Parameter::defines, "--define",
-        [&] { parse_defines(user.defines.value_or(""), variables); });
+  auto& arguments = bound.call.arguments;
+  NamedValues variables = values_of(user.code.defines);
+  const auto roles = user.operation == nullptr
+                         ? std::vector<UserArgument>()
+                         : roles_of(*user.operation, size, user.dtype.value());
+  for (const UserArgument& role : roles) {
+    if (!role.role) variables[role.name] = role.value;
+  }
+  if (size.size() <= 3) add_size(size, variables);
   blame(Parameter::call, "--args", [&] {
-    if (user.arguments) arguments = parse_arguments(*user.arguments, variables);
+    if (user.arguments) arguments = parse_arguments(*user.arguments, variables, roles);
     if (size.empty() && variables.contains("n"))
       bound.size = {evaluate_count("n", variables, kMaxExtent)};
   });
+  if (size.size() > 3) bound.size.erase(bound.size.begin());  // A launch covers one of a batch.
 
-  const Shape block = description == nullptr ? Shape() : description->variants.at(0).block;
-  blame(Parameter::dispatch, "--dispatch", [&] {
-    if (user.dispatch) grid = read_grid(*user.dispatch, variables);
-    if (block.empty()) return;
-    if (bound.size.empty()) {
-      const double invocations = std::min(product_of(grid) * product_of(block), 0x1p63);
-      bound.size = {grid.empty() ? kUsualInvocations : static_cast<std::uint64_t>(invocations)};
-    }
-    if (grid.empty()) grid = covering_grid(bound.size, block);
+  const bool shader = user.backend != "cuda" && user.backend != "library" && user.backend != "wasm";
+  // A shader's workgroups, which can be what gives n its value, are not known until it is compiled.
+  bind_launch(user,
+              description != nullptr ? description->variants.at(0).block : Shape(shader ? 3 : 0, 1),
+              description != nullptr || !shader, variables, bound);
+  if (!size.empty()) bound.size = size;
+  blame(Parameter::call, "--args", [&] {
+    if (shader && description == nullptr) return;
+    if (shader)
+      arguments = complete(description->parameters, arguments, roles, bound.size, variables);
+    if (!shader && !user.arguments) arguments = roles;
+    require_roles(roles, arguments, user.backend == "library");
   });
-  // A shader's own workgroups can be what gives n its value.
-  if (description == nullptr && bound.size.empty()) bound.size = {kUsualInvocations};
-  add_size(bound.size, variables);
-  if (!block.empty() || (description != nullptr && !description->parameters.empty())) {
-    blame(Parameter::call, "--args",
-          [&] { arguments = complete(description->parameters, arguments, bound.size, variables); });
-  }
   bound.dtype = user.dtype ? user.dtype : dominant_type(arguments);
   bound.flops = declared_work(Parameter::flops, "--flops", user.flops, variables);
   bound.bytes = declared_work(Parameter::bytes, "--bytes", user.bytes, variables);

@@ -1,6 +1,6 @@
 #pragma once
 
-// A user's shader or module: from the words that describe it to a call.
+// A user's shader, kernel or function: from the words that describe it to a call.
 
 #include <optional>
 #include <string>
@@ -11,12 +11,16 @@
 
 namespace rafter {
 
+// One build and launch shape of it.
 struct UserCode {
+  std::string backend;
   Code code;
-  std::vector<Shape> sizes;  // One empty shape if none was given.
+  std::string sweep;                     // What sets it apart in a sweep: "TILE=16 block=128".
+  const Operation* operation = nullptr;  // What it implements, if the user says.
+  std::vector<Shape> sizes;              // One empty shape if none was given.
   std::optional<DType> dtype;
   // As typed, since they depend on the size.
-  std::optional<std::string> defines, arguments, dispatch, flops, bytes;
+  std::optional<std::string> arguments, grid, block, shared, flops, bytes;
 };
 
 struct UserCase {

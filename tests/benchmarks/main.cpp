@@ -23,14 +23,13 @@ int main(int argc, char** argv) try {
       {"ladder", gemm_against_cublas},   {"cuda-bandwidth", cuda_bandwidths},
       {"training", training_step},       {"tracing", training_trace},
       {"frameworks", other_frameworks},  {"launches", million_launches},
-      {"commands", command_times}};
+      {"commands", command_times},       {"own", own_code}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   if (names.empty() ||
       !std::ranges::all_of(names, [&](const auto& name) { return benchmarks.contains(name); })) {
-    throw rafter::Error(
-        rafter::Fault::usage,
-        "name any of likwid, gemm, quant, sweep, bandwidth, cuda, training, tracing, frameworks, "
-        "ladder, cuda-bandwidth, launches and commands");
+    std::string known;
+    for (const auto& [name, run] : benchmarks) known += " " + name;
+    throw rafter::Error(rafter::Fault::usage, "name any of" + known);
   }
   // A preset can hold OpenBLAS to a slower kernel, which would be no fair peer.
   unsetenv("OPENBLAS_CORETYPE");

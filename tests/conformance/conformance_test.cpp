@@ -29,7 +29,9 @@ std::vector<Provided> all_backends() {
   std::vector<Provided> all;
   for (const auto& path : find_plugins()) {
     const RafterPlugin& plugin = load_plugin(path);
-    for (const auto& name : name_array(plugin.backends)) all.push_back({&plugin, name});
+    for (const auto& name : name_array(plugin.backends)) {
+      if (name != "library") all.push_back({&plugin, name});  // It has no code but the user's.
+    }
   }
   return all;
 }

@@ -13,4 +13,5 @@ add_gpu_program(advice_cases advice_cases.cu -lineinfo)
 add_gpu_program(advice_cases_debug advice_cases.cu -G)
 add_gpu_program(habits habits.cu)
 
-add_suite(gpu_test gpu_test.cpp)
+add_suite(gpu_test gpu_test.cpp own_kernel_test.cpp)
+target_link_libraries(gpu_test PRIVATE cuda_compiler)

@@ -105,7 +105,7 @@ void describe(const RafterConfig& config, const RafterVisitor& visitor) {
                               .op = "triad",
                               .dtype = "f32",
                               .name = "plain",
-                              .provider = "test",
+                              .provider = config.backend,
                               .revision = config.backend};
   visitor.variant(visitor.context, &variant);
 }

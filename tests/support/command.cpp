@@ -12,7 +12,7 @@
 
 #include "core/formats/files.h"
 #include "core/measure/clock.h"
-#include "core/model/quantity.h"
+#include "core/model/shell_words.h"
 #include "core/run/process.h"
 
 namespace rafter::test {
@@ -50,7 +50,7 @@ Outcome Command::wait() {
 }
 
 std::vector<std::string> rafter_words(const std::string& arguments) {
-  return split("rafter " + arguments, " ");
+  return split_shell_line("rafter " + arguments);
 }
 
 Outcome rafter(const std::string& arguments, const std::vector<std::string>& more) {

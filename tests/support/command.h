@@ -32,7 +32,8 @@ class Command {
   pid_t pid_ = 0;
 };
 
-// Runs `rafter` to its end. The arguments are split at spaces, and `more` follow them as they are.
+// Runs `rafter` to its end. The arguments are split as by a shell, and `more` follow them as they
+// are.
 Outcome rafter(const std::string& arguments, const std::vector<std::string>& more = {});
 std::vector<std::string> rafter_words(const std::string& arguments);
 

@@ -38,4 +38,8 @@ TestPlugins::TestPlugins(const std::string& folder) {
 
 TestPlugins::~TestPlugins() { unsetenv("RAFTER_PLUGIN_PATH"); }
 
+std::string example(const std::string& name) {
+  return executable_folder().parent_path() / "share/rafter/examples" / name;
+}
+
 }  // namespace rafter::test

@@ -33,4 +33,7 @@ class TestPlugins {
 
 std::filesystem::path test_plugin_folder(const std::string& folder);
 
+// A file of resources/, which the build copies beside the executables.
+std::string example(const std::string& name);
+
 }  // namespace rafter::test

@@ -49,7 +49,8 @@ TEST(Target, AMistakeNamesItsParameter) {
 TEST(Target, EveryFormStartsValid) {
   for (const TargetSpec& spec : target_specs()) {
     Target target = example_target(spec);
-    if (is_program(spec.kind)) target.values[spec.parameters[0].id] = "app";
+    if (spec.kind == TargetKind::library) target.values = {{source, "a.so"}, {entry, "f"}};
+    if (takes_program(spec.kind)) target.values[spec.parameters[0].id] = "app";
     EXPECT_EQ(error_of([&] { resolve(target); }), "") << spec.title;
   }
 }

@@ -56,7 +56,7 @@ TEST(Expression, NamesItsMistake) {
 }
 
 TEST(Arguments, KeepTheirCallOrder) {
-  Variables variables;
+  NamedValues variables;
   const Problem problem = problem_of({parse_arguments(
       "n=1K, x=f64[2*n], alpha=f32:2, y=out:f32[n], beta=0.5, z=zero:u32[3]", variables)});
   EXPECT_THAT(problem.scalars, ElementsAre(Scalar(std::int64_t{1024}), Scalar(2.0), Scalar(0.5)));
@@ -81,10 +81,11 @@ TEST(UserCode, AShaderGetsBuffersAndAGridForItsSize) {
 
   EXPECT_THAT(bound_shader({.arguments = "alpha=2"}, {100, 1000}, {16, 8, 1}).call.grid,
               ElementsAre(63, 13, 1));
-  EXPECT_THAT(bound_shader({.arguments = "alpha=2", .dispatch = "4,2"}, {}).size, ElementsAre(512));
-  EXPECT_THAT(bound_shader({.defines = "T=4", .arguments = "n=64,alpha=2", .dispatch = "n/T"}, {})
-                  .call.grid,
-              ElementsAre(16, 1, 1));
+  EXPECT_THAT(bound_shader({.arguments = "alpha=2", .grid = "4,2"}, {}).size, ElementsAre(512));
+  EXPECT_THAT(
+      bound_shader({.code = {.defines = {"T=4"}}, .arguments = "n=64,alpha=2", .grid = "n/T"}, {})
+          .call.grid,
+      ElementsAre(16, 1, 1));
   EXPECT_FALSE(bound_shader({.arguments = "alpha=2"}, {}).flops);
 }
 
@@ -105,7 +106,7 @@ TEST(UserCode, ArgumentsMustSuitTheShader) {
                 testing::AllOf(HasSubstr("--args: "), HasSubstr(message)));
   }
   EXPECT_THAT(error_of([] { bound_shader({.arguments = "alpha=1"}, {64}, {8, 8, 1}); }),
-              HasSubstr("--dispatch: workgroups of 8x8x1 need one"));
+              HasSubstr("--dispatch: blocks of 8x8x1 need one"));
 }
 
 TEST(UserCode, AShaderIsAFileOrBuiltInKernels) {
@@ -120,7 +121,7 @@ TEST(UserCode, AShaderIsAFileOrBuiltInKernels) {
                       {{source, "a.wgsl"}, {host, "web"}, {defines, "A 'B=x y'"}}};
   const Request request = resolve(target);
   EXPECT_THAT(request.backends, ElementsAre("web"));
-  EXPECT_THAT(request.user.value().code.defines, ElementsAre("A=1", "B=x y"));
+  EXPECT_THAT(request.users.at(0).code.defines, ElementsAre("A=1", "B=x y"));
   EXPECT_EQ(command_line(target),
             "rafter profile wgpu --shader a.wgsl --target web --define A --define 'B=x y'");
 }

@@ -202,6 +202,19 @@ TEST_F(Window, ScalingAndSizesHaveChartsThatShareTheSelection) {
   EXPECT_EQ(click_last("sizes"), 5);
 }
 
+TEST_F(Window, ShowsTwoPtxKernelsSideBySide) {
+  const auto write = [&](const std::string& name, const std::string& body) {
+    return QString::fromStdString(
+        home.write(name, ".version 8.0\n.target sm_90\n.entry k() {" + body + "ret;}"));
+  };
+  ui->window().open({write("a.ptx", ""), write("b.ptx", "bar.sync 0;")});
+  const QAbstractItemModel& model = *ui->find<QTreeView>("statistics").model();
+  ASSERT_EQ(model.columnCount(), 4);
+  EXPECT_EQ(model.index(0, 3).data().toString().toStdString(), "+1");
+  QTest::keyClick(&ui->find("second_kernel"), Qt::Key_Down);
+  EXPECT_EQ(model.columnCount(), 2);
+}
+
 TEST_F(Window, ADoubleClickChoosesTheReferenceRow) {
   open_sample();
   EXPECT_EQ(cell(1, "Speed-up"), "10.0×");

@@ -22,6 +22,9 @@ namespace rafter {
 
 using Json = nlohmann::ordered_json;
 
+// Throws a usage Error that says where the text is not JSON, or that it is nested too deep.
+Json parse_json(std::string_view text);
+
 template <class T, class Struct>
 concept Is = std::same_as<std::remove_const_t<T>, Struct>;
 
@@ -32,6 +35,12 @@ inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
 // A third argument of field(), for a member that then keeps its default.
 inline constexpr bool kMayBeMissing = true;
+
+// Points at a member that may be negative.
+template <class Number>
+struct Signed {
+  Number* number;
+};
 
 // A value of the wrong kind. `path` grows as the exception leaves each object and array.
 struct Mismatch : std::exception {
@@ -49,6 +58,8 @@ template <class T>
 Json to_json_value(const T& value) {
   if constexpr (kIsA<T, std::optional>) {
     return value ? to_json_value(*value) : Json();
+  } else if constexpr (kIsA<T, Signed>) {
+    return *value.number;
   } else if constexpr (std::is_enum_v<T>) {
     return name_of(value);
   } else if constexpr (std::is_floating_point_v<T>) {
@@ -98,6 +109,9 @@ template <class T>
 void from_json_value(const Json& json, T& value) {
   if constexpr (kIsA<T, std::optional>) {
     if (!json.is_null()) from_json_value(json, value.emplace());
+  } else if constexpr (kIsA<T, Signed>) {
+    if (!json.is_number()) throw Mismatch("a number");
+    json.get_to(*value.number);
   } else if constexpr (std::is_enum_v<T>) {
     const auto named = json.is_string() ? from_name<T>(json.get<std::string>()) : std::nullopt;
     if (!named) {

@@ -15,37 +15,6 @@ namespace {
 
 constexpr std::string_view kFormat = "rafter-report";
 
-// A report nests five deep. The library copies values recursively, so far more would overflow the
-// stack.
-constexpr int kDeepest = 100;
-
-void require_shallow(std::string_view text) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '\\') ++i;
-    if (c == '"') quoted = !quoted;
-    if (quoted) continue;
-    if (c == ']' || c == '}') --depth;
-    if ((c == '[' || c == '{') && ++depth > kDeepest) {
-      throw Error(Fault::usage, fmt::format("it is nested deeper than the limit of {}", kDeepest));
-    }
-  }
-}
-
-Json parse(std::string_view text) {
-  require_shallow(text);
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    // The library's message starts with the exception's name in brackets.
-    const std::string_view message = error.what();
-    throw Error(Fault::usage, fmt::format("it is not JSON in UTF-8: {:.200}",
-                                          message.substr(message.find(' ') + 1)));
-  }
-}
-
 // These follow from the entries, so they are written for other programs and never read back.
 void add_conclusions(const Report& report, Json& json) {
   Json& scalings = json["scaling"] = Json::array();
@@ -101,7 +70,7 @@ void require_linked(const Report& report) {
 }
 
 Report report_from_json(std::string_view text) {
-  Json json = parse(text);
+  Json json = parse_json(text);
   if (!json.contains("format") || json["format"] != kFormat) {
     throw Error(Fault::usage,
                 fmt::format(R"(it is not a Rafter report: "format" is not "{}")", kFormat));
@@ -142,7 +111,7 @@ std::string part_to_json(const Part& part) {
 
 template <class Part>
 Part part_from_json(std::string_view text) {
-  return from_json<Part>(parse(text));
+  return from_json<Part>(parse_json(text));
 }
 
 template <>
@@ -152,7 +121,7 @@ std::string part_to_json(const Timeline& part) {
 
 template <>
 Timeline part_from_json(std::string_view text) {
-  return timeline_from_value(parse(text));
+  return timeline_from_value(parse_json(text));
 }
 
 template std::string part_to_json(const Roof&);

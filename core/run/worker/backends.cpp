@@ -26,7 +26,7 @@ constexpr const char* kToolkit =
     "Install the CUDA Toolkit, put nvcc on PATH, and build Rafter again.";
 
 // These names are valid on every machine, so a script that uses one gets a row and not a refusal.
-constexpr std::array<Standard, 14> kStandard{{
+constexpr std::array<Standard, 15> kStandard{{
     {"scalar", "cpu", kRebuild},
     {"sse2", "cpu", kRebuild},
     {"avx2", "cpu", kRebuild},
@@ -41,6 +41,7 @@ constexpr std::array<Standard, 14> kStandard{{
     {"web", "wgpu", kRuntimes, true},
     {"metal", "wgpu", kRuntimes, true},
     {"wasm", "wasm", kRuntimes, true},
+    {"library", "library", kRebuild, true},
 }};
 
 }  // namespace
@@ -52,7 +53,8 @@ bool reaches_own_devices(const std::string& backend) {
 
 std::vector<std::string> Backends::usual_names() const {
   std::vector<std::string> usual = names_;
-  std::erase(usual, "web");  // Even listing its devices starts a browser.
+  std::erase(usual, "web");      // Even listing its devices starts a browser.
+  std::erase(usual, "library");  // It has no code but the user's.
   return usual;
 }
 
@@ -116,7 +118,9 @@ const BackendStatus& Backends::status(const std::string& backend) {
 }
 
 Description Backends::describe(const SessionConfig& config) {
-  return child(config.backend).ask<Description>(config, kDriverPatienceNs);
+  auto description = child(config.backend).ask<Description>(config, kDriverPatienceNs);
+  if (config.taints_process()) child(config.backend).retire();
+  return description;
 }
 
 }  // namespace rafter

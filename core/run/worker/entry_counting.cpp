@@ -42,6 +42,12 @@ std::vector<Finding> count_entry(EntryJob job, const Request& request,
           (own.bytes.*level).value_or(0) * static_cast<double>(own.launches.value()) / calls;
     }
   }
+  if (job.call && !entry.flops && longest.flops) {
+    entry.flops = longest.flops;
+    entry.flops_by_type = longest.flops_by_type;
+    entry.dtype = longest.dtype;
+    entry.work_origin = longest.work_origin;
+  }
   set_dram_intensity(entry);
   return recording.findings;
 }

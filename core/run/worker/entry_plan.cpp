@@ -41,40 +41,51 @@ Task catalogue_task(const Case& work) {
 
 Task user_task(const UserCode& user, const Shape& size, const Seat& seat) {
   const UserCase bound = bind_user_code(user, size, seat.obstacle ? nullptr : &seat.description);
-  const std::string function =
+  std::string name =
       seat.obstacle ? user.code.entry.value_or("main") : seat.description.variants.at(0).op;
-  Entry entry{
-      .name = function == "main" ? std::filesystem::path(user.code.path).stem().string() : function,
-      .size = seat.obstacle ? size : bound.size,
-      .kernel_source = user.code.path};
-  if (bound.dtype) entry.dtype = name_of(*bound.dtype);
-  if (seat.obstacle) return {entry};
-  set_work(bound.flops, bound.bytes, "declared", entry);
+  if (name == "main") name = std::filesystem::path(user.code.path).stem();
+  Task task{{.name = name,
+             .variant = known(user.sweep.c_str()),
+             .size = seat.obstacle ? size : bound.size}};
+  Problem implemented;
+  if (user.operation == nullptr) {
+    if (bound.dtype) task.entry.dtype = name_of(*bound.dtype);
+    if (!seat.obstacle) set_work(bound.flops, bound.bytes, "declared", task.entry);
+  } else {
+    task = catalogue_task({user.operation, user.dtype.value(), size});
+    task.entry.variant = name + (user.sweep.empty() ? "" : " " + user.sweep);
+    implemented = user.operation->problem(size, *user.dtype);
+  }
+  task.entry.kernel_source = user.code.path;
+  if (seat.obstacle) return task;
   if (!bound.call.grid.empty())
-    entry.launch = {.grid = bound.call.grid, .block = seat.description.variants[0].block};
+    task.entry.launch = {.grid = bound.call.grid, .block = bound.call.block};
   // Past this, a count would overflow on its way to the refusal.
   const bool vast = std::ranges::any_of(bound.call.arguments, [](const UserArgument& argument) {
     return argument.kind == ArgumentKind::buffer && argument.value > 0x1p60;
   });
-  return {entry, vast ? 0x1p60 : problem_of(bound.call).footprint_bytes(), bound.call};
+  task.footprint_bytes = vast ? 0x1p60 : problem_of(bound.call, implemented).footprint_bytes();
+  task.call = bound.call;
+  return task;
 }
 
-std::optional<Error> lack_of_room(const Task& task, const DeviceOffer& offer) {
+std::optional<Error> lack_of_room(const Task& task, const Seat& seat) {
+  if (!seat.offer) return std::nullopt;
+  const DeviceOffer& offer = *seat.offer;
   const auto usable = static_cast<double>(offer.usable_bytes);
   if (task.footprint_bytes <= usable) return std::nullopt;
   return Error(
       Fault::usage,
-      fmt::format("{} {} needs {}, and the limit is the {} that {} can use", task.entry.name,
+      fmt::format("{} {} needs {}, and the limit is the {} that {} can use on {}", task.entry.name,
                   format_shape(task.entry.size), format_bytes(task.footprint_bytes),
-                  format_bytes(usable), offer.device.name),
+                  format_bytes(usable), seat.config.backend, offer.device.name),
       "Choose a smaller size.");
 }
 
 void require_room(const Task& task, const std::vector<Seat>& seats) {
   const Seat& roomiest = *std::ranges::max_element(
       seats, {}, [](const Seat& seat) { return seat.offer ? seat.offer->usable_bytes : 0; });
-  if (!roomiest.offer) return;
-  if (const auto lack = lack_of_room(task, *roomiest.offer)) throw Error(*lack);
+  if (const auto lack = lack_of_room(task, roomiest)) throw Error(*lack);
 }
 
 // Returns whether any can run.
@@ -90,7 +101,7 @@ bool add_entries(const Task& task, const Seat& seat, const Request& request, Pla
   }
   std::vector<Variant> variants = seat.description.variants;
   std::erase_if(variants, [&](const Variant& v) {
-    return entry.op && (v.op != entry.op || v.dtype != entry.dtype);
+    return !seat.config.code && (v.op != entry.op || v.dtype != entry.dtype);
   });
 
   std::optional<Error> obstacle = seat.obstacle;
@@ -98,18 +109,22 @@ bool add_entries(const Task& task, const Seat& seat, const Request& request, Pla
     obstacle.emplace(Fault::unavailable, fmt::format("{} has no {} {}", entry.backend,
                                                      entry.dtype.value_or(""), entry.name));
   }
-  if (!obstacle) obstacle = lack_of_room(task, seat.offer.value());
+  if (!obstacle) obstacle = lack_of_room(task, seat);
   if (obstacle) {
     plan.entries.push_back({.entry = with_obstacle(entry, *obstacle)});
     return false;
   }
   for (const Variant& variant : variants) {
-    if (entry.op) entry.kernel_source = variant.provider;
-    entry.variant = known(variant.name.c_str());
+    entry.roof_backend = known(variant.roof_backend.c_str());
+    if (!task.call) {
+      entry.kernel_source = variant.provider;
+      entry.variant = variant.name;
+    } else if (!entry.roof_backend && !seat.offer.value().roof_backends.empty()) {
+      entry.roof_backend = seat.offer.value().roof_backends.back();
+    }
     entry.kernel_revision_hash = variant.revision_hash;
     const auto roof = variant.roof.empty() ? entry.dtype : variant.roof;
     if (roof && entry.flops) entry.flops_by_type = {{*roof, *entry.flops}};
-    entry.roof_backend = known(variant.roof_backend.c_str());
     plan.entries.push_back({.config = seat.config,
                             .variant = variant,
                             .entry = entry,
@@ -139,10 +154,6 @@ void add_roof_job(const Seat& seat, std::optional<std::uint32_t> threads, Plan& 
 void add_cases(const Request& request, const std::vector<Seat>& seats, bool refuse, Plan& plan) {
   std::vector<Task> tasks;
   std::ranges::transform(request.cases, std::back_inserter(tasks), catalogue_task);
-  if (request.user) {
-    for (const Shape& size : request.user->sizes)
-      tasks.push_back(user_task(*request.user, size, seats.at(0)));
-  }
   for (const Task& task : tasks) {
     if (refuse) require_room(task, seats);
     for (const Seat& seat : seats) {
@@ -151,6 +162,33 @@ void add_cases(const Request& request, const std::vector<Seat>& seats, bool refu
           request.kind == TargetKind::scaling && &seat != seats.data() && &seat != &seats.back();
       if (add_entries(task, seat, request, plan) && !between)
         add_roof_job(seat, seat.config.threads, plan);
+    }
+  }
+}
+
+void add_user_cases(const Request& request, Backends& backends, Plan& plan) {
+  std::vector<Seat> seats;
+  std::optional<Error> refusal;
+  for (const UserCode& user : request.users) {
+    try {
+      seats.push_back(take_seat(user.backend, request, backends, user.code));
+    } catch (const Error& error) {
+      // One value of a sweep can be too much for the compiler or the device.
+      if (user.sweep.empty()) throw;
+      if (!refusal) refusal = error;
+      seats.push_back({.config = {user.backend},
+                       .obstacle = Error(Fault::failed, error.what(), error.remedy())});
+    }
+  }
+  if (refusal &&
+      std::ranges::none_of(seats, [](const Seat& seat) { return seat.offer.has_value(); }))
+    throw Error(*refusal);
+  for (const Shape& size : request.users.at(0).sizes) {
+    for (std::size_t i = 0; i < seats.size(); ++i) {
+      const Task task = user_task(request.users[i], size, seats[i]);
+      if (request.cases.empty()) require_room(task, {seats[i]});
+      if (add_entries(task, seats[i], request, plan))
+        add_roof_job(seats[i], seats[i].config.threads, plan);
     }
   }
 }

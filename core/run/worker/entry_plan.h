@@ -13,4 +13,7 @@ void add_roof_job(const Seat& seat, std::optional<std::uint32_t> threads, Plan& 
 // is a usage Error. One that fits on some is a row on the others.
 void add_cases(const Request& request, const std::vector<Seat>& seats, bool refuse, Plan& plan);
 
+// Each size of each build of the user's code. It is a usage Error if no build compiles.
+void add_user_cases(const Request& request, Backends& backends, Plan& plan);
+
 }  // namespace rafter

@@ -113,16 +113,19 @@ Entry Execution::measure(const EntryJob& job) {
     post(Progress{progress_, step});
     const auto ask = [&, &child = backends_->child(job.config.backend)](const EntryJob& asked) {
       auto answer = child.ask<Entry>(asked, request_->timeout_ns);
-      if (answer.status == Status::wrong) child.retire();
+      if (answer.status == Status::wrong || asked.config.taints_process()) child.retire();
       return answer;
     };
     if (const auto wait = forecast(job, roofs_, request_->timeout_ns, ask))
       post(Progress{progress_, fmt::format("{}: {}", step, *wait), true});
     Entry entry = ask(job);
-    if (entry.status == Status::ok && request_->counting) count(job, entry);
+    if (entry.status == Status::ok && request_->counting && !counting_failed_) count(job, entry);
     return entry;
   } catch (const Error& error) {
-    return with_obstacle(job.entry, error);
+    // Arguments that do not suit the code are a failure of this entry, and nothing that is missing.
+    return with_obstacle(job.entry, error.fault() == Fault::usage
+                                        ? Error(Fault::failed, error.what(), error.remedy())
+                                        : error);
   }
 }
 
@@ -135,7 +138,9 @@ void Execution::count(const EntryJob& job, Entry& entry) {
                      client_->input_fd(), entry))
       post(finding);
   } catch (const Error& error) {
-    post(Finding{Severity::error, fmt::format("{} has no counters: {}", entry.name, error.what()),
+    counting_failed_ = !request_->counting.value().required;
+    post(Finding{counting_failed_ ? Severity::warning : Severity::error,
+                 fmt::format("{} has no counters: {}", entry.name, error.what()),
                  error.remedy_if_any()});
   }
 }

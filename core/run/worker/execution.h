@@ -38,6 +38,7 @@ class Execution {
   std::vector<Roof> roofs_;
   std::deque<Message> unsent_;
   double progress_ = 0;
+  bool counting_failed_ = false;  // Counters that were not asked for are tried only until then.
 };
 
 }  // namespace rafter

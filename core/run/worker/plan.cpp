@@ -12,15 +12,13 @@
 namespace rafter {
 namespace {
 
-// The best of the backends that measure a device's roofs: for the CPU, its widest instruction set.
-std::string best_sibling(const std::string& backend, Backends& backends) {
-  const auto& devices = backends.status(backend).devices;
-  return devices.empty() || devices[0].roof_backends.empty() ? backend
-                                                             : devices[0].roof_backends.back();
-}
-
 Plan plan_profile(const Request& request, Backends& backends) {
+  Plan plan;
   std::vector<std::string> names = request.backends;
+  if (request.cases.empty()) {
+    add_user_cases(request, backends, plan);
+    return plan;
+  }
   if (names.empty() && request.kind != TargetKind::compare)
     names = {best_sibling("scalar", backends)};
   if (names.empty()) {
@@ -29,14 +27,20 @@ Plan plan_profile(const Request& request, Backends& backends) {
   }
   if (names.empty())
     throw Error(Fault::unavailable, "no backend is available", "`rafter doctor` says why.");
-  if (request.reference) require_known("reference", *request.reference, names);
+  std::vector<std::string> rivals = names;
+  for (const UserCode& user : request.users) rivals.push_back(user.backend);
+  if (request.reference) require_known("reference", *request.reference, rivals);
   std::vector<Seat> seats;
   seats.reserve(names.size());
   for (const auto& name : names) seats.push_back(take_seat(name, request, backends));
   if (request.kind == TargetKind::scaling && !seats[0].obstacle)
     seats = scaling_seats(seats[0], backends);
-  Plan plan;
   add_cases(request, seats, true, plan);
+  if (request.users.empty()) return plan;
+  add_user_cases(request, backends, plan);
+  std::ranges::stable_sort(plan.entries, {}, [&](const EntryJob& job) {
+    return std::ranges::find(request.cases, job.entry.size, &Case::shape);
+  });
   return plan;
 }
 

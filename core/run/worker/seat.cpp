@@ -29,12 +29,12 @@ std::optional<std::uint32_t> choose_threads(std::optional<std::uint32_t> asked,
 
 }  // namespace
 
-Seat take_seat(const std::string& backend, const Request& request, Backends& backends) {
-  Seat seat{.config = {.backend = backend, .arch = request.arch}};
-  if (request.user) {
-    seat.config.code = request.user->code;
-    require_readable(request.user->code.path);
-  }
+Seat take_seat(const std::string& backend, const Request& request, Backends& backends,
+               const std::optional<Code>& code) {
+  Seat seat{.config = {.backend = backend, .arch = request.arch, .code = code}};
+  // A library's bare name can be one of the system's.
+  if (code && (backend != "library" || code->path.find('/') != std::string::npos))
+    require_readable(code->path);
   const BackendStatus& status = backends.status(backend);
   try {
     if (!status.available()) {
@@ -49,6 +49,10 @@ Seat take_seat(const std::string& backend, const Request& request, Backends& bac
                               format_count(status.devices.size(), "device")));
     }
     seat.offer = status.devices[seat.config.device_index];
+    if (seat.offer->roof_backends.empty() && seat.offer->device.backend == "cpu") {
+      for (const DeviceOffer& cpu : backends.status("scalar").devices)
+        seat.offer->roof_backends = cpu.roof_backends;
+    }
     seat.config.threads = choose_threads(request.threads, *seat.offer);
     seat.description = backends.describe(seat.config);
   } catch (const Error& error) {
@@ -56,6 +60,12 @@ Seat take_seat(const std::string& backend, const Request& request, Backends& bac
     seat.obstacle = error;
   }
   return seat;
+}
+
+std::string best_sibling(const std::string& backend, Backends& backends) {
+  const auto& devices = backends.status(backend).devices;
+  return devices.empty() || devices[0].roof_backends.empty() ? backend
+                                                             : devices[0].roof_backends.back();
 }
 
 std::vector<Seat> scaling_seats(const Seat& widest, Backends& backends) {

@@ -18,7 +18,11 @@ struct Seat {
 };
 
 // Throws a usage Error for too many threads, or for a user's code that does not compile.
-Seat take_seat(const std::string& backend, const Request& request, Backends& backends);
+Seat take_seat(const std::string& backend, const Request& request, Backends& backends,
+               const std::optional<Code>& code = std::nullopt);
+
+// The best of the backends that measure a device's roofs: for the CPU, its widest instruction set.
+std::string best_sibling(const std::string& backend, Backends& backends);
 
 // The same backend at each thread count that a scaling run measures, from 1 to the seat's own.
 std::vector<Seat> scaling_seats(const Seat& widest, Backends& backends);

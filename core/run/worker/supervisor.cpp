@@ -5,6 +5,7 @@
 #include "core/run/worker/execution.h"
 #include "core/run/worker/program_profile.h"
 #include "core/run/worker/recording_folder.h"
+#include "core/run/worker/suite_run.h"
 
 namespace rafter {
 namespace {
@@ -51,8 +52,12 @@ void supervise() {
     if (const auto* run = std::get_if<Run>(&request)) {
       const Request resolved = resolve(run->target);
       require_metrics(resolved, client.input_fd());
-      resolved.program ? profile_program(resolved, run->streams, backends, client)
-                       : measure(resolved, backends, client);
+      if (resolved.program) {
+        (resolved.kind == TargetKind::bench ? run_suite : profile_program)(resolved, run->streams,
+                                                                           backends, client);
+      } else {
+        measure(resolved, backends, client);
+      }
     } else {
       survey(backends, client);
     }

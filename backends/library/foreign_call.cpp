@@ -1,0 +1,56 @@
+#include "backends/library/foreign_call.h"
+
+#include <ffi.h>
+
+#include <vector>
+
+namespace rafter::library {
+namespace {
+
+ffi_type* real_type(std::uint64_t bytes) {
+  if (bytes == sizeof(float)) return &ffi_type_float;
+  return bytes == sizeof(double) ? &ffi_type_double : nullptr;
+}
+
+// libffi keeps pointers to all of these.
+struct Prepared {
+  ffi_cif interface{};
+  std::vector<ffi_type*> types;
+  std::vector<std::uint64_t> slots;
+  std::vector<void*> values;
+};
+
+}  // namespace
+
+std::function<void()> bind_foreign(void (*function)(), const plugin::Arguments& arguments) {
+  const auto call = std::make_shared<Prepared>();
+  call->slots.resize(arguments.size());
+  for (std::uint32_t i = 0; i < arguments.size(); ++i) {
+    // Any integer or pointer takes a whole register or stack slot, so its width does not matter.
+    const bool real = arguments.is(i, RAFTER_REAL);
+    ffi_type* type = real ? real_type(arguments.at(i, RAFTER_REAL).bytes) : &ffi_type_uint64;
+    if (type == nullptr) {
+      throw Error(Fault::usage, fmt::format("argument {} could be a float or a double", i + 1),
+                  fmt::format("Write f32:{0} or f64:{0}.", arguments.real(i)));
+    }
+    call->types.push_back(type);
+    call->slots[i] = arguments.bits(i, type->size);
+    call->values.push_back(&call->slots[i]);
+  }
+  const RafterArgument* returned = arguments.returned();
+  ffi_type* result_type = returned == nullptr ? &ffi_type_void : real_type(returned->bytes);
+  if (result_type == nullptr)
+    throw Error(Fault::usage, "a function can return only an f32 or f64 result");
+  if (ffi_prep_cif(&call->interface, FFI_DEFAULT_ABI, arguments.size(), result_type,
+                   call->types.data()) != FFI_OK)
+    throw Error(Fault::failed, "libffi cannot make this call");
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a buffer's address is kept as a number.
+  auto* result = returned == nullptr
+                     ? nullptr
+                     : reinterpret_cast<void*>(returned->buffer->address + returned->offset);
+  return [call, function, result] {
+    ffi_call(&call->interface, function, result, call->values.data());
+  };
+}
+
+}  // namespace rafter::library

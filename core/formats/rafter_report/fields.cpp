@@ -1,0 +1,41 @@
+#include "core/formats/rafter_report/fields.h"
+
+#include <fmt/core.h>
+
+namespace rafter {
+namespace {
+
+// A report nests five deep. The library copies values recursively, so far more would overflow the
+// stack.
+constexpr int kDeepest = 100;
+
+void require_shallow(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') quoted = !quoted;
+    if (quoted) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > kDeepest) {
+      throw Error(Fault::usage, fmt::format("it is nested deeper than the limit of {}", kDeepest));
+    }
+  }
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  require_shallow(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    // The library's message starts with the exception's name in brackets.
+    const std::string_view message = error.what();
+    throw Error(Fault::usage, fmt::format("it is not JSON in UTF-8: {:.200}",
+                                          message.substr(message.find(' ') + 1)));
+  }
+}
+
+}  // namespace rafter

@@ -1,0 +1,100 @@
+#include "ui/code_page.h"
+
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QFontDatabase>
+#include <QHeaderView>
+#include <QSplitter>
+
+#include "core/model/kernel_name.h"
+#include "ui/text.h"
+
+namespace rafter::ui {
+namespace {
+
+// Qt would hold up the window to take in more.
+constexpr std::size_t kMostCodeBytes = 256 << 10;
+
+}  // namespace
+
+CodePage::CodePage() : model_(new TableModel(this)) {
+  table_->setObjectName("statistics");
+  table_->setModel(model_);
+  table_->setRootIsDecorated(false);
+  table_->setAlternatingRowColors(true);
+  table_->setFrameShape(QFrame::NoFrame);
+  table_->header()->setStretchLastSection(false);
+  table_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  table_->setSizeAdjustPolicy(QAbstractScrollArea::AdjustToContents);
+
+  auto* texts = new QSplitter(Qt::Vertical);
+  for (const auto& [choice, code] : sides_) {
+    const bool first = texts->count() == 0;
+    choice->setObjectName(first ? "first_kernel" : "second_kernel");
+    choice->setAccessibleName(first ? tr("Kernel A") : tr("Kernel B"));
+    choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    code->setReadOnly(true);
+    code->setLineWrapMode(QPlainTextEdit::NoWrap);
+    code->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    code->setTabStopDistance(4 * code->fontMetrics().horizontalAdvance(' '));
+    auto* pane = new QWidget;
+    auto* grid = new QGridLayout(pane);
+    grid->setContentsMargins(4, 4, 4, 4);
+    grid->setColumnStretch(1, 1);
+    grid->addWidget(plain_label(first ? "A" : "B"), 0, 0);
+    grid->addWidget(choice, 0, 1);
+    grid->addWidget(code, 1, 0, 1, 2);
+    texts->addWidget(pane);
+    connect(choice, &QComboBox::activated, this, &CodePage::refresh);
+  }
+  auto* layout = new QHBoxLayout(this);
+  layout->setContentsMargins(0, 0, 0, 0);
+  layout->addWidget(table_);
+  layout->addWidget(texts, 1);
+}
+
+void CodePage::show_code(Explanation explanation) {
+  explanation_ = std::make_shared<const Explanation>(std::move(explanation));
+  const auto& files = explanation_->files;
+  choices_.clear();
+  QStringList names;
+  for (const PtxFile& file : files) {
+    for (const PtxKernel& kernel : file.kernels) {
+      choices_.push_back({&file, &kernel});
+      names << text(ptx_title(kernel)) + "  ·  " + QFileInfo(text(file.path)).fileName();
+    }
+  }
+  for (const Side& side : sides_) {
+    side.choice->clear();
+    side.choice->addItems(names);
+  }
+  // Two files start with the kernels that belong together.
+  const auto pair = side_by_side(files).at(0);
+  const auto position = [&](const PtxColumn& column) {
+    return static_cast<int>(std::ranges::find(choices_, column.kernel, &Choice::kernel) -
+                            choices_.begin());
+  };
+  sides_[1].choice->addItem(tr("Nothing to compare"));
+  sides_[0].choice->setCurrentIndex(position(pair[0]));
+  sides_[1].choice->setCurrentIndex(files.size() > 1 ? position(pair.at(1))
+                                                     : static_cast<int>(names.size()));
+  refresh();
+}
+
+void CodePage::refresh() {
+  std::vector<PtxColumn> columns;
+  for (const auto& [choice, code] : sides_) {
+    const bool chosen = choice->currentIndex() < std::ssize(choices_);
+    code->setVisible(chosen);
+    code->parentWidget()->setMaximumHeight(chosen ? QWIDGETSIZE_MAX
+                                                  : choice->sizeHint().height() + 8);
+    if (!chosen) continue;
+    const auto& [file, kernel] = choices_.at(choice->currentIndex());
+    const std::size_t bytes = std::min(kernel->end_byte - kernel->first_byte, kMostCodeBytes + 1);
+    code->setPlainText(text(cut(file->text.substr(kernel->first_byte, bytes), kMostCodeBytes)));
+    columns.push_back({columns.empty() ? "A" : "B", kernel});
+  }
+  model_->set_table(ptx_table(columns, true), explanation_);
+}
+
+}  // namespace rafter::ui
