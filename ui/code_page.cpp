@@ -76,8 +76,10 @@ void CodePage::show_code(Explanation explanation) {
   };
   sides_[1].choice->addItem(tr("Nothing to compare"));
   sides_[0].choice->setCurrentIndex(position(pair[0]));
-  sides_[1].choice->setCurrentIndex(files.size() > 1 ? position(pair.at(1))
-                                                     : static_cast<int>(names.size()));
+  sides_[1].choice->setCurrentIndex(files.size() > 1 &&
+                                            pair[0].kernel->name == pair.at(1).kernel->name
+                                        ? position(pair[1])
+                                        : static_cast<int>(files[0].kernels.size()));
   refresh();
 }
 

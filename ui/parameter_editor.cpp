@@ -38,8 +38,11 @@ ParameterEditor line_editor(const ParameterSpec& spec, const Value& value, const
                      });
   }
   QObject::connect(line, &QLineEdit::textChanged, line, edited);
-  return {line, [line] {
+  return {line, [line, commands = spec.id == Parameter::with] {
             const QString typed = line->text().trimmed();
+            // One command needs no quotes round it.
+            if (commands && !typed.isEmpty() && typed[0].isLetter())
+              return Value(shell_word(typed.toStdString()));
             return typed.isEmpty() ? std::nullopt : Value(typed.toStdString());
           }};
 }

@@ -52,13 +52,18 @@ void time_explain(Scoreboard& board) {
 void own_code(Scoreboard& board) {
   for (const char* size : {"64", "257", "1000"}) time_sgemm_through_library(board, size);
   const std::string functions = shell_word((test_plugin_folder("own") / "functions.so").string());
-  const double call_ns = median_of(5, [&] {
-    return measure("profile library --so " + functions +
-                   " --symbol does_nothing --args n=1,s=f32:2,x=f32[1],y=f32[1]")
-        .entries.at(0)
-        .latency_ns.value();
-  });
+  const auto empty_call_ns = [&](const std::string& more) {
+    return median_of(5, [&] {
+      return measure("profile library --so " + functions +
+                     " --symbol does_nothing --args n=1,s=f32:2,x=f32[1],y=f32[1]" + more)
+          .entries.at(0)
+          .latency_ns.value();
+    });
+  };
+  const double call_ns = empty_call_ns("");
   board.judge("An empty function of four arguments", format_time(call_ns), "50 ns", call_ns < 50);
+  board.note("The same with fourteen",
+             format_time(empty_call_ns(",a=1,b=1,c=1,d=1,e=1,f=1,g=1,h=1,i=1,j=1")));
   time_explain(board);
 }
 
