@@ -86,6 +86,13 @@ class Conformance : public testing::TestWithParam<Provided> {
   static const RafterPlugin& plugin() { return *GetParam().plugin; }
   [[nodiscard]] const DeviceOffer& offer() const { return offer_; }
 
+  // A software device is slow to compile. The shader backends share their source, so there vulkan
+  // runs every shape, and the others a part.
+  [[nodiscard]] std::size_t stride(const Variant& variant) const {
+    if (!offer_.device.software || GetParam().backend == "vulkan") return 1;
+    return variant.dtype == "f32" ? 3 : 7;
+  }
+
   // One thread, and an odd number where the machine allows.
   [[nodiscard]] std::vector<SessionConfig> configs() const {
     if (!offer_.max_threads) return {{GetParam().backend}};
@@ -129,7 +136,9 @@ TEST_P(Conformance, EveryOperationIsRightAtAwkwardSizes) {
                   variants(config, "").at(0).provider != "rafter")
           << operation.name;
       for (const Variant& variant : found) {
-        for (const Shape& shape : awkward_shapes(operation)) expect_right(session, variant, shape);
+        const auto shapes = awkward_shapes(operation);
+        for (std::size_t i = 0; i < shapes.size(); i += stride(variant))
+          expect_right(session, variant, shapes[i]);
       }
     }
   }
