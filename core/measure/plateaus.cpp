@@ -4,13 +4,25 @@
 #include <cmath>
 
 namespace rafter {
+namespace {
+
+// Less than this above DRAM is noise.
+constexpr double kLeastGain = 1.08;
+
+double top_rate(std::span<const SweepPoint> sweep) {
+  return std::ranges::max(sweep, {}, &SweepPoint::bytes_per_second).bytes_per_second;
+}
+
+}  // namespace
+
+bool shows_cache(std::span<const SweepPoint> sweep) {
+  return top_rate(sweep) >= kLeastGain * sweep.back().bytes_per_second;
+}
 
 std::uint64_t last_cache_bytes(std::span<const SweepPoint> sweep) {
   const double dram = sweep.back().bytes_per_second;
-  const double top = std::ranges::max(sweep, {}, &SweepPoint::bytes_per_second).bytes_per_second;
-  // Less than this above DRAM is noise.
-  const double gain = 1.08 * dram;
-  const double knee = std::max(std::sqrt(top * dram), gain);
+  const double gain = kLeastGain * dram;
+  const double knee = std::max(std::sqrt(top_rate(sweep) * dram), gain);
   std::uint64_t bytes = sweep.front().bytes;
   for (const auto& point : sweep) {
     if (point.bytes_per_second >= knee) bytes = std::max(bytes, point.bytes);

@@ -20,6 +20,9 @@ struct SweepPoint {
 // end in DRAM. Virtual machines misreport that size, and neighbours take their share of it.
 std::uint64_t last_cache_bytes(std::span<const SweepPoint> sweep);
 
+// Whether any size of such a sweep is faster than its last by more than noise.
+bool shows_cache(std::span<const SweepPoint> sweep);
+
 // A size at which the last cache hardly helps.
 std::uint64_t dram_probe_bytes(std::uint64_t cache_bytes);
 

@@ -155,6 +155,8 @@ class MemoryProbes {
   // doubt.
   std::uint64_t size_arena(std::uint64_t most_bytes) {
     auto& levels = description_.levels;
+    if (!session_.on_cpu() && !levels.empty() && (levels.size() == 1 || levels[0].bytes == 0))
+      return size_blind_arena(most_bytes);
     if (levels.size() < 2 || levels.back().id != RAFTER_LEVEL_DRAM) {
       throw Error(Fault::unavailable, "the system does not describe this device's caches");
     }
@@ -166,7 +168,11 @@ class MemoryProbes {
     while (true) {
       bytes = std::min(bytes, most_bytes);
       arena_.emplace(session_, slabs_, bytes);
-      if (unsure) cache.bytes = measure_cache(bytes_before(levels.size() - 2), bytes);
+      if (unsure) {
+        const std::uint64_t least =
+            std::max<std::uint64_t>(2 * bytes_before(levels.size() - 2), 16 << 10);
+        cache.bytes = last_cache_bytes(sweep_reads(least, bytes));
+      }
       if (2 * bytes >= dram_probe_bytes(cache.bytes) || bytes == most_bytes) break;
       bytes = dram_probe_bytes(cache.bytes);
     }
@@ -178,7 +184,40 @@ class MemoryProbes {
     return bytes;
   }
 
-  [[nodiscard]] std::uint64_t measure_cache(std::uint64_t previous, std::uint64_t most) const {
+  // The same for a GPU that reports neither its bandwidth nor the size of its one cache, if it has
+  // one. A cache that does not show in the read rate is left out.
+  std::uint64_t size_blind_arena(std::uint64_t most_bytes) {
+    // Every interface can make a buffer of just under 2 GiB.
+    most_bytes = std::min<std::uint64_t>(most_bytes, 2040 << 20);
+    std::uint64_t bytes = 0;
+    const auto grow_to = [&](std::uint64_t wanted) {
+      if (std::min(wanted, most_bytes) <= bytes) return;
+      bytes = std::min(wanted, most_bytes);
+      arena_.emplace(session_, slabs_, bytes);
+    };
+    const auto bytes_in = [&](double seconds) {
+      return static_cast<std::uint64_t>(sweep_reads(bytes, bytes)[0].bytes_per_second * seconds);
+    };
+    // A device that takes 20 ms over less than the usual size is too slow for any memory to limit.
+    grow_to(16 << 20);
+    grow_to(std::min(bytes_in(20e-3), dram_probe_bytes(0)));
+    auto& levels = description_.levels;
+    if (levels.size() == 1) return bytes;
+
+    grow_to(bytes_in(kLeastDramSeconds));
+    // Much of anything smaller is found in the multiprocessors' own caches.
+    const auto sweep = sweep_reads(1 << 20, bytes);
+    if (shows_cache(sweep)) {
+      levels[0].bytes = last_cache_bytes(sweep);
+      grow_to(dram_probe_bytes(levels[0].bytes));
+    } else {
+      levels.erase(levels.begin());
+    }
+    return bytes;
+  }
+
+  // The read rate at doubling sizes.
+  [[nodiscard]] std::vector<SweepPoint> sweep_reads(std::uint64_t least, std::uint64_t most) const {
     const auto read = std::ranges::find(description_.variants, "probe_read", &Variant::op);
     if (read == description_.variants.end()) {
       throw Error(Fault::unavailable, "the backend has no read probe to find its caches with");
@@ -188,12 +227,9 @@ class MemoryProbes {
       StreamRun run{*read, bytes};
       sweep.push_back({bytes, arena_.value().probe(run).bytes_per_second});
     };
-    for (std::uint64_t bytes = std::max<std::uint64_t>(2 * previous, 16 << 10); 2 * bytes <= most;
-         bytes *= 2) {
-      add(bytes);
-    }
+    for (std::uint64_t bytes = least; 2 * bytes <= most; bytes *= 2) add(bytes);
     add(most);
-    return last_cache_bytes(sweep);
+    return sweep;
   }
 
   void plan(std::uint64_t dram_bytes) {
