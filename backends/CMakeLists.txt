@@ -24,6 +24,11 @@ add_dependencies(product cpu library)
 add_subdirectory(wasm)
 add_dependencies(product wasm)
 
+add_subdirectory(shaders)
+add_subdirectory(vulkan)
+add_subdirectory(wgpu)
+add_dependencies(product vulkan wgpu)
+
 if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   add_subdirectory(cuda)
   add_dependencies(product cuda)

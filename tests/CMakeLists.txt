@@ -80,6 +80,11 @@ if(TARGET cpu_sse2)
   target_compile_definitions(machine_code_test PRIVATE RAFTER_QUANT_VNNI_OBJECT="$<TARGET_OBJECTS:quant_avx512_vnni>")
 endif()
 
+add_suite(shader_test shaders/browser_test.cpp shaders/kernels_test.cpp shaders/user_shader_test.cpp
+  shaders/validation_layer.cpp)
+target_sources(conformance_test PRIVATE shaders/validation_layer.cpp)
+target_compile_definitions(shader_test PRIVATE RAFTER_SHADER_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/shaders")
+
 add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/own_code_test.cpp cli/program_test.cpp cli/usage_test.cpp)
 
 # The tests build for Blackwell too.

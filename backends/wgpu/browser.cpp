@@ -1,0 +1,108 @@
+#include "backends/wgpu/browser.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <sstream>
+#include <vector>
+
+#include "core/model/error.h"
+
+namespace rafter::wgpu {
+namespace {
+
+// A shell in a session of its own, which no signal to Rafter reaches. Its input and output are a
+// socket whose other end only this process has, so the end of its input means that Rafter is gone.
+// The browser keeps everything in the profile's folder, and has a process group to itself.
+constexpr const char* kKeeper = R"sh(
+trap '' HUP INT TERM PIPE
+profile=$(mktemp -d "${TMPDIR:-/tmp}/rafter-browser.XXXXXX" 2>&1) || { echo "$profile"; exit; }
+export TMPDIR="$profile" XDG_CONFIG_HOME="$profile" XDG_CACHE_HOME="$profile" HOME="$profile"
+setsid sh -c '"$@" >"$HOME/log" 2>&1; echo "status $?: $(grep -m 1 -e FATAL -e rror "$HOME/log")"' \
+  browser "$@" --user-data-dir="$profile/data" &
+read -r _
+kill -KILL $! -$!
+wait
+for try in 1 2 3 4 5; do rm -rf "$profile" && break; sleep 0.2; done
+)sh";
+
+std::string find_browser() {
+  if (const char* chosen = std::getenv("RAFTER_BROWSER"); chosen != nullptr && *chosen != '\0')
+    return chosen;
+  const char* path = std::getenv("PATH");
+  for (const char* name :
+       {"chromium", "chromium-browser", "google-chrome", "google-chrome-stable"}) {
+    std::istringstream folders(path == nullptr ? "" : path);
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      std::string file = folder + "/" + name;
+      if (folder.starts_with('/') && access(file.c_str(), X_OK) == 0) return file;
+    }
+  }
+  throw Error(Fault::unavailable, "no Chromium is installed",
+              "Install chromium, or name a browser of that family in RAFTER_BROWSER.");
+}
+
+std::vector<std::string> command_for(const std::string& url) {
+  std::vector<std::string> words{
+      "sh", "-c", kKeeper, "rafter-browser-keeper", find_browser(), "--headless", "--no-first-run",
+      "--password-store=basic", "--disable-extensions", "--disable-breakpad",
+      // Without these it has no WebGPU on Linux, hides the device's name and rounds its timestamps.
+      "--enable-unsafe-webgpu", "--enable-webgpu-developer-features", "--enable-features=Vulkan",
+      "--disable-vulkan-surface",
+      // A long kernel is no hang.
+      "--disable-gpu-watchdog",
+      // It reaches nothing but the page.
+      "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", url};
+  // It refuses to start as root with its sandbox.
+  if (geteuid() == 0) words.emplace_back("--no-sandbox");
+  return words;
+}
+
+}  // namespace
+
+Browser::Browser(const std::string& url) {
+  std::vector<std::string> words = command_for(url);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "start a browser");
+  line_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO})
+    posix_spawn_file_actions_adddup2(&actions, far_end.get(), fd);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  errno = posix_spawn(&keeper_, "/bin/sh", &actions, &attributes, arguments.data(), environ);
+  const int result = errno == 0 ? 0 : -1;
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  checked(result, "start a browser");
+}
+
+Browser::~Browser() {
+  line_ = Descriptor();
+  waitpid(keeper_, nullptr, 0);
+}
+
+std::optional<std::string> Browser::last_words() const {
+  std::string said(400, '\0');
+  const ssize_t count = recv(line_.get(), said.data(), said.size(), MSG_DONTWAIT | MSG_PEEK);
+  if (count < 0) return std::nullopt;
+  said.resize(count);
+  return said.substr(0, said.find_last_not_of(": \n") + 1);
+}
+
+}  // namespace rafter::wgpu
