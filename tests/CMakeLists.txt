@@ -102,7 +102,8 @@ add_executable(rafter-benchmarks
   benchmarks/main.cpp
   benchmarks/own_code.cpp
   benchmarks/programs.cpp
-  benchmarks/quantized.cpp)
+  benchmarks/quantized.cpp
+  benchmarks/shaders.cpp)
 set_target_properties(rafter-benchmarks PROPERTIES UNITY_BUILD ON)
 target_link_libraries(rafter-benchmarks PRIVATE test_support rafter_terminal cpu_host)
 

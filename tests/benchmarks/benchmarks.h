@@ -19,6 +19,7 @@ void cuda_roofs(Scoreboard& board);
 void gemm_against_cublas(Scoreboard& board);
 void cuda_bandwidths(Scoreboard& board);
 void own_code(Scoreboard& board);
+void shaders_against_cuda(Scoreboard& board);
 void command_times(Scoreboard& board);
 void training_step(Scoreboard& board);
 void training_trace(Scoreboard& board);
