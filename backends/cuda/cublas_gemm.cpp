@@ -140,8 +140,8 @@ Launch fastest(const std::vector<Launch>& launches, Context& context) {
 // gains rows to match, from the next matrix or past the last, and their results are dropped.
 Launch padded_product(const BlasType& type, const BlasProduct& p, Context& context) {
   const std::uint64_t n = round_up(p.n, kPackBytes / type.result_bytes);
-  Matrix a{p.a, p.batch * p.m, p.k};
-  Matrix b{p.b, p.batch * p.n, p.k};
+  Matrix a{p.a, p.batch * p.m, p.k, round_up(p.k, kPackBytes)};
+  Matrix b{p.b, p.batch * p.n, p.k, a.pitch};
   const Launch pad = pad_operands(context, a, b, n - p.n);
   BlasProduct padded{p.batch, p.m, n, a.pitch, a.data, b.data, p.c, p.n * b.pitch};
   if (n == p.n) return in_turn(pad, fastest(candidates(type, padded), context));

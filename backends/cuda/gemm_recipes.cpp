@@ -94,9 +94,19 @@ CUtensorMap map_of(const Matrix& matrix, unsigned element_bytes, unsigned box_ro
   check(driver().cuTensorMapEncodeTiled(
       &map, element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32, 2,
       const_cast<void*>(matrix.data), extents.data(), &pitch, box.data(), steps.data(),
-      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_NONE,
       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
   return map;
+}
+
+// Of an operand whose elements are each used `uses` times. The copy engine, and any copy of 16-bit
+// elements, needs rows that start on a pack. Starting on a sector repays a copy only after many
+// uses.
+std::uint64_t pitch_for(const Rung& rung, std::uint64_t columns, std::uint64_t uses) {
+  const std::uint64_t width = columns * rung.element_bytes;
+  const bool needs_packs = rung.feed == Feed::copy_engine || rung.element_bytes == 2;
+  if (!needs_packs || width % (uses < 4096 ? kPackBytes : kSectorBytes) == 0) return width;
+  return round_up(width, width < kLineBytes ? kPackBytes : kLineBytes);
 }
 
 // The kernels count in 32 bits, and go up to a tile past the end.
@@ -126,10 +136,9 @@ Launch launch_division(const Rung& rung, const Division& division, const Extents
                   .jobs = within_limit<unsigned>(division.whole_tiles() +
                                                  (division.split_tiles * division.splits))};
 
-  Matrix a{in.pointer(3), size.m, size.k * bytes};
-  Matrix b{in.pointer(4), size.k, size.n * bytes};
-  const Launch pad =
-      rung.feed == Feed::copy_engine || bytes == 2 ? pad_operands(context, a, b) : [] {};
+  Matrix a{in.pointer(3), size.m, size.k * bytes, pitch_for(rung, size.k, size.n)};
+  Matrix b{in.pointer(4), size.k, size.n * bytes, pitch_for(rung, size.n, size.m)};
+  const Launch pad = pad_operands(context, a, b);
   g.a = a.data;
   g.b = b.data;
   g.a_pitch = static_cast<int>(a.pitch / bytes);

@@ -10,10 +10,6 @@
 namespace rafter::cuda {
 namespace {
 
-// The units that L2 moves and keeps.
-constexpr unsigned kSectorBytes = 32;
-constexpr unsigned kLineBytes = 128;
-
 // A kernel and the arrays that it is to work on. A vector is one row.
 struct Task {
   CUfunction function;
@@ -119,20 +115,20 @@ Arrangement<RowLayout> arrange_rows(const Task& task) {
 }
 
 Arrangement<TransposeLayout> arrange_transpose(const Task& task) {
-  constexpr std::uint64_t kPacksAcross = 16;
   // Tiles side by side share lines of x, which a band of this many leaves in L2.
-  constexpr std::uint64_t kTilesDown = 128;
+  constexpr std::uint64_t kTilesDown = 256;
   const unsigned size = task.pack_size();
   const unsigned sector = kSectorBytes / task.element_bytes;
   const unsigned extra_rows = task.rows % sector == 0 ? 0 : sector;
   const unsigned extra_packs = task.columns % size == 0 ? 0 : 1;
+  const std::uint64_t usual_across = std::max(16U, 64 / size);
   // A thin matrix gets a tile as thin, while a block still spans each of the tile's sides.
   const std::uint64_t most_rows = std::bit_ceil(std::max<std::uint64_t>(
       {task.rows + (2ULL * extra_rows), size, kTransposePacks / kBlockThreads}));
   const std::uint64_t most_across = std::bit_ceil(std::max<std::uint64_t>(
       divide_up(task.columns, size) + extra_packs, kTransposePacks / kBlockThreads / size));
   const auto across = static_cast<unsigned>(
-      std::min(std::max(kPacksAcross, kTransposePacks / most_rows), most_across));
+      std::min(std::max(usual_across, kTransposePacks / most_rows), most_across));
   TransposeLayout layout{.across_bits = static_cast<unsigned>(std::countr_zero(across)),
                          .extra_rows = extra_rows,
                          .rows = (kTransposePacks / across) - extra_rows,

@@ -8,8 +8,7 @@ Launch pad_operands(Context& context, Matrix& a, Matrix& b, std::uint64_t spare_
   const auto copies = std::make_shared<std::vector<std::shared_ptr<DeviceMemory>>>();
   std::uint64_t packs = 0;
   const auto pad = [&](Matrix& matrix, std::uint64_t spare) -> Padding {
-    if (matrix.width % kPackBytes == 0 && spare == 0) return {};
-    matrix.pitch = round_up(matrix.width, kPackBytes);
+    if (matrix.pitch == matrix.width && spare == 0) return {};
     packs += matrix.rows * matrix.pitch / kPackBytes;
     auto* copy = copies->emplace_back(DeviceMemory::cleared((matrix.rows + spare) * matrix.pitch))
                      ->pointer<unsigned char>();

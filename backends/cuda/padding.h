@@ -11,9 +11,9 @@ struct Matrix {
   std::uint64_t pitch = width;
 };
 
-// For instructions that need aligned rows. Points `a` and `b` at copies whose rows start on a pack
-// and end in zeros, unless they are like that already, and gives the launch that fills the copies.
-// `spare_rows` more of b may then be read.
+// For instructions that need aligned rows. If the pitch asked of `a` or `b` is not its width, it
+// must be whole packs, and this points it at a copy whose rows end in zeros. Gives the launch that
+// fills the copies. `spare_rows` more of b may then be read.
 Launch pad_operands(Context& context, Matrix& a, Matrix& b, std::uint64_t spare_rows = 0);
 
 }  // namespace rafter::cuda

@@ -12,7 +12,7 @@
 namespace rafter::test {
 
 void gemm_against_cublas(Scoreboard& board) {
-  // The goals are for the first size. The kernels were not tuned on any from 1531 on.
+  // The goals are for the first size. Tuning used the first five and 5000.
   const std::string sizes = "4096,256,1023,1024,2048,1531,3000,5000,6144x768x2304,333x7001x1999";
   const std::map<std::string, double> goals{
       {"f32", 0.85}, {"tf32", 0.6}, {"f16", 0.6}, {"bf16", 0.6}};
@@ -82,7 +82,7 @@ void cuda_bandwidths(Scoreboard& board) {
   const std::string on_matrices = "gemv,softmax,rms_norm,layer_norm,transpose,stencil";
   judge("dot,reduce_sum,vector_add,saxpy,triad", "256M,200000003", {"f32", "f64", "f16", "bf16"});
   judge(on_matrices, "16384,30011x6007", {"f32", "f64", "f16", "bf16"});
-  // Short rows and long ones, which the kernels were not tuned on.
+  // Short rows and long ones, at shapes that tuning did not use.
   judge(on_matrices, "2000000x64,400000x333,50000x2560,9001x14001,640x200003", {"f32", "f16"});
 }
 

@@ -84,12 +84,16 @@ class Row {
     return widen<T>(load_within(vector, column_ + at, o_.columns));
   }
 
-  // Combines all that map(values, at) makes of the row's packs.
-  __device__ Real<T> sum(auto map) { return reduce(map, 0, Plus()); }
-  __device__ Real<T> reduce(auto map, Real<T> neutral, auto combine) {
+  [[nodiscard]] __device__ bool is_all_held() const { return stretches_ == 1; }
+
+  // Combines all that map(values, at) makes of the row's packs. With `keep`, that replaces them.
+  __device__ Real<T> sum(auto map, bool keep = false) { return reduce(map, 0, Plus(), keep); }
+  __device__ Real<T> reduce(auto map, Real<T> neutral, auto combine, bool keep = false) {
     Real<T> total = neutral;
-    each_pack([&](Values<T> values, int at, Span span) {
+    each_pack([&](Bits& pack, int at, Span span) {
+      Values<T> values = widen<T>(pack);
       map(values, at);
+      if (keep) pack = narrow<T>(values);
       fill_outside(values, span, neutral);
 #pragma unroll
       for (int i = 0; i < kSize; ++i) total = combine(total, values.value[i]);
@@ -98,7 +102,8 @@ class Row {
   }
 
   __device__ void write(auto map) {
-    each_pack([&](Values<T> values, int at, Span span) {
+    each_pack([&](Bits& pack, int at, Span span) {
+      Values<T> values = widen<T>(pack);
       map(values, at);
       store_span(o_.out + (start_ + column_) + at, narrow<T>(values), span);
     });
@@ -122,8 +127,7 @@ class Row {
 #pragma unroll
       for (int i = 0; i < kHeldPacks; ++i) {
         const int at = i * stride();
-        if (at < span_.end)
-          action(widen<T>(held_[i]), at, Span{i == 0 ? span_.begin : 0, span_.end - at});
+        if (at < span_.end) action(held_[i], at, Span{i == 0 ? span_.begin : 0, span_.end - at});
       }
       if (--left == 0) break;
       column_ += direction_ * kHeldPacks * stride();
@@ -179,7 +183,8 @@ __device__ float exponential(float x) {
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * kLog2E));
   return power;
 }
-__device__ double exponential(double x) { return exp(x); }
+// Inlined for every element, it would drive the row out of the registers.
+__noinline__ __device__ double exponential(double x) { return exp(x); }
 
 template <class T>
 __device__ void softmax(const Arrays<T>& o, const RowLayout& layout) {
@@ -187,8 +192,14 @@ __device__ void softmax(const Arrays<T>& o, const RowLayout& layout) {
   for_each_row(o, layout, [&](Row<T>& row, Index) {
     const R top = row.reduce(each([](R x) { return x; }), static_cast<R>(-__builtin_huge_val()),
                              [](R a, R b) { return max(a, b); });
-    const R factor = 1 / row.sum(each([=](R x) { return exponential(x - top); }));
-    row.write(each([=](R x) { return exponential(x - top) * factor; }));
+    const auto powers = each([=](R x) { return exponential(x - top); });
+    // Only f64's exponential costs enough to be worth keeping.
+    const bool keep = sizeof(T) == 8 && row.is_all_held();
+    const R factor = 1 / row.sum(powers, keep);
+    row.write([&](Values<T>& values, int at) {
+      if (!keep) powers(values, at);
+      for (int i = 0; i < kPackSize<T>; ++i) values.value[i] *= factor;
+    });
   });
 }
 
