@@ -121,14 +121,13 @@ Arrangement<TransposeLayout> arrange_transpose(const Task& task) {
   const unsigned sector = kSectorBytes / task.element_bytes;
   const unsigned extra_rows = task.rows % sector == 0 ? 0 : sector;
   const unsigned extra_packs = task.columns % size == 0 ? 0 : 1;
-  const std::uint64_t usual_across = std::max(16U, 64 / size);
   // A thin matrix gets a tile as thin, while a block still spans each of the tile's sides.
   const std::uint64_t most_rows = std::bit_ceil(std::max<std::uint64_t>(
       {task.rows + (2ULL * extra_rows), size, kTransposePacks / kBlockThreads}));
   const std::uint64_t most_across = std::bit_ceil(std::max<std::uint64_t>(
       divide_up(task.columns, size) + extra_packs, kTransposePacks / kBlockThreads / size));
-  const auto across = static_cast<unsigned>(
-      std::min(std::max(usual_across, kTransposePacks / most_rows), most_across));
+  const auto wanted_across = std::max<std::uint64_t>({16, 64 / size, kTransposePacks / most_rows});
+  const auto across = static_cast<unsigned>(std::min(wanted_across, most_across));
   TransposeLayout layout{.across_bits = static_cast<unsigned>(std::countr_zero(across)),
                          .extra_rows = extra_rows,
                          .rows = (kTransposePacks / across) - extra_rows,
