@@ -122,11 +122,14 @@ Arrangement<TransposeLayout> arrange_transpose(const Task& task) {
   const unsigned extra_rows = task.rows % sector == 0 ? 0 : sector;
   const unsigned extra_packs = task.columns % size == 0 ? 0 : 1;
   // A thin matrix gets a tile as thin, while a block still spans each of the tile's sides.
-  const std::uint64_t most_rows = std::bit_ceil(std::max<std::uint64_t>(
-      {task.rows + (2ULL * extra_rows), size, kTransposePacks / kBlockThreads}));
-  const std::uint64_t most_across = std::bit_ceil(std::max<std::uint64_t>(
-      divide_up(task.columns, size) + extra_packs, kTransposePacks / kBlockThreads / size));
-  const auto wanted_across = std::max<std::uint64_t>({16, 64 / size, kTransposePacks / most_rows});
+  constexpr std::uint64_t kDepth = kTransposePacks / kBlockThreads;
+  const std::uint64_t least_rows = std::max<std::uint64_t>(size, kDepth);
+  const std::uint64_t most_rows =
+      std::bit_ceil(std::max<std::uint64_t>(task.rows + (2ULL * extra_rows), least_rows));
+  const std::uint64_t most_across =
+      std::bit_ceil(std::max(divide_up(task.columns, size) + extra_packs, kDepth / size));
+  const std::uint64_t usual_across = size == 2 ? 32 : 16;
+  const std::uint64_t wanted_across = std::max(usual_across, kTransposePacks / most_rows);
   const auto across = static_cast<unsigned>(std::min(wanted_across, most_across));
   TransposeLayout layout{.across_bits = static_cast<unsigned>(std::countr_zero(across)),
                          .extra_rows = extra_rows,
