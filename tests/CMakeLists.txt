@@ -83,7 +83,6 @@ endif()
 add_suite(shader_test shaders/browser_test.cpp shaders/kernels_test.cpp shaders/user_shader_test.cpp
   shaders/validation_layer.cpp)
 target_sources(conformance_test PRIVATE shaders/validation_layer.cpp)
-target_compile_definitions(shader_test PRIVATE RAFTER_SHADER_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/shaders")
 
 add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/own_code_test.cpp cli/program_test.cpp cli/usage_test.cpp)
 

@@ -10,7 +10,7 @@ add_library(shaders STATIC
   user_shader.cpp
   wake.cpp)
 set_target_properties(shaders PROPERTIES UNITY_BUILD ON)
-target_link_libraries(shaders PUBLIC rafter_core)
+target_link_libraries(shaders PUBLIC rafter_names PkgConfig::xxhash)
 rafter_define_hash(source.cpp RAFTER_LAUNCH_HASH
   kernel_recipes.cpp launch.cpp probe_recipes.cpp source.cpp
   kernels/main.glsl kernels/main.wgsl kernels/names.glsl kernels/prelude.wgsl)

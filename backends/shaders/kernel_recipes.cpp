@@ -29,6 +29,9 @@ struct Operation {
 
   [[nodiscard]] bool software() const { return launch->adapter().software; }
 
+  // Whether it is worth compiling a pipeline for this very shape.
+  [[nodiscard]] bool large() const { return sizes.rows * sizes.columns >= 256 << 10; }
+
   // The elements in a pack of a row.
   [[nodiscard]] std::uint64_t width() const { return sizes.columns % 4 == 0 ? 4 : 1; }
   [[nodiscard]] std::uint64_t packs() const { return sizes.columns / width(); }
@@ -119,8 +122,12 @@ void bind_gemv(Operation op, const std::string& file) {
   Sharing sharing(op, op.depth(op.width() == 4 ? 64 : 32, op.width()), 2 * kThreads);
   // Several times what any GPU runs at once. More threads would only lengthen the reductions.
   constexpr std::uint64_t kEnoughThreads = 2 << 20;
-  while (sharing.lanes > kWarp && op.sizes.rows * sharing.lanes > kEnoughThreads)
+  while (!op.software() && sharing.lanes > kWarp / 2 &&
+         op.sizes.rows * sharing.lanes > kEnoughThreads)
     sharing.lanes /= 2;
+  // The steps share the row evenly, so that few loads fall past its end.
+  const std::uint64_t each = divide_up(sharing.span(op), sharing.lanes);
+  if (op.large()) sharing.depth = divide_up(each, divide_up(each, sharing.depth));
   sharing.add(op, file, {});
 }
 
@@ -131,9 +138,8 @@ void bind_rows(Operation op, const std::string& file) {
                   kMostLanes);
   // So many threads have only 64 registers each, and with gains and biases too, they spill.
   if (sharing.lanes == kMostLanes && op.name == "layer_norm") sharing.depth /= 2;
-  // Only a large matrix is worth a pipeline for its own width.
-  const bool fitted = op.sizes.rows * op.sizes.columns >= 256 << 10 &&
-                      op.packs() <= sharing.lanes * std::max<std::uint64_t>(sharing.depth, 4);
+  const bool fitted =
+      op.large() && op.packs() <= sharing.lanes * std::max<std::uint64_t>(sharing.depth, 4);
   if (fitted) sharing.depth = divide_up(sharing.span(op), sharing.lanes);
   std::string which = op.name;
   std::ranges::transform(which, which.begin(), [](unsigned char c) { return std::toupper(c); });
@@ -151,7 +157,9 @@ void bind_transpose(Operation op, const std::string& file) {
   const std::uint64_t extra = op.sizes.rows % sector == 0 ? 0 : std::max<std::uint64_t>(sector, 8);
   const std::uint64_t side = op.software() ? kWarp : std::max(kLineBytes / op.number.bytes, kWarp);
   const std::uint64_t across = divide_up(op.sizes.columns, side);
-  const std::uint64_t band = across >= 16 ? 4 : 1;
+  // Neighbouring bands share lines, which must still be in L2 after the whole of the first.
+  const std::uint64_t widest = op.sizes.rows > 16 << 10 ? 16 : 4;
+  const std::uint64_t band = op.large() ? divide_up(across, divide_up(across, widest)) : 1;
   op.sizes.lanes = divide_up(op.sizes.rows + extra, side);
   op.sizes.groups = op.sizes.lanes * round_up(across, band);
   op.add(file, {{"SIDE", side},
@@ -182,20 +190,20 @@ struct GemmTile {
   }
 };
 
-// The first that fits in shared memory, and keeps the multiprocessors of a large GPU busy.
+// The largest that fits in shared memory, and makes enough workgroups for a large GPU. Few large
+// tiles run at once, so they need enough that a last, partial wave does not matter.
 GemmTile choose_tile(const Operation& op) {
-  constexpr std::uint64_t kEnoughGroups = 128;
   constexpr GemmTile kLarge{16, 8, 8, 2, 4};
   const GemmTile medium{16, 8, 4, 2, 16 / op.number.real_bytes()};
   constexpr GemmTile kSmall{8, 4, 4, 1, 2};
-  const auto suits = [&](const GemmTile& tile) {
+  const auto suits = [&](const GemmTile& tile, std::uint64_t fewest_groups) {
     const std::uint64_t bytes = 2 * (tile.a_quads() + tile.b_quads()) * 4 * op.number.real_bytes();
     return !op.software() && bytes <= op.launch->adapter().limits.shared_bytes &&
-           tile.groups(op.sizes) >= kEnoughGroups;
+           tile.groups(op.sizes) >= fewest_groups;
   };
   // The large tile's sums in f64 would take more registers than there are.
-  if (op.number.real == "f32" && suits(kLarge)) return kLarge;
-  return suits(medium) ? medium : kSmall;
+  if (op.number.real == "f32" && suits(kLarge, 1024)) return kLarge;
+  return suits(medium, 128) ? medium : kSmall;
 }
 
 void bind_gemm(Operation op, const std::string& file) {

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <fstream>
-#include <sstream>
 
+#include "core/formats/files.h"
 #include "core/model/spelling.h"
 
 namespace rafter::shaders {
@@ -56,21 +55,18 @@ std::vector<std::byte> filled(const Binding& block, const plugin::Arguments& in,
 
 }  // namespace
 
-std::string read_file(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error(Fault::usage, fmt::format("cannot read {}: {}", path, strerror(errno)));
-  std::ostringstream bytes;
-  if (!(bytes << file.rdbuf())) throw Error(Fault::usage, path + " is empty");
-  return std::move(bytes).str();
+std::string read_shader(const std::string& path) {
+  std::string bytes = read_file(path, 64 << 20);
+  if (bytes.empty()) throw Error(Fault::usage, path + " is empty");
+  return bytes;
 }
 
 std::string plain_text(std::string bytes, const std::string& path) {
   if (bytes.find('\0') != std::string::npos)
     throw Error(Fault::usage, path + " is not UTF-8 text", "If it is a shader, save it as UTF-8.");
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   if (bytes.find('\n') == std::string::npos) std::ranges::replace(bytes, '\r', '\n');
   std::erase(bytes, '\r');
-  return bytes;
+  return without_byte_order_mark(bytes);
 }
 
 std::map<std::string, std::string> defines_of(const RafterCode& code) {

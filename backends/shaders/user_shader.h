@@ -7,7 +7,7 @@
 namespace rafter::shaders {
 
 // Throws a usage Error if the file cannot be read, or is empty.
-std::string read_file(const std::string& path);
+std::string read_shader(const std::string& path);
 
 // Source text without its byte-order mark and carriage returns.
 std::string plain_text(std::string bytes, const std::string& path);

@@ -77,7 +77,7 @@ class VulkanDevice final : public shaders::Device {
   }
 
   shaders::Shader load(const RafterCode& code) override {
-    std::string bytes = shaders::read_file(code.path);
+    std::string bytes = shaders::read_shader(code.path);
     auto defines = shaders::defines_of(code);
     if (!is_spirv(bytes, code.path)) {
       const std::string text = shaders::plain_text(bytes, code.path);

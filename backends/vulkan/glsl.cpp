@@ -17,7 +17,7 @@ class Includer final : public shaderc::CompileOptions::IncluderInterface {
     auto* file = new File{{}, std::filesystem::path(includer).parent_path() / name};
     try {
       if (depth > kDeepest) throw Error(Fault::usage, file->path + " includes itself");
-      file->text = shaders::plain_text(shaders::read_file(file->path), file->path);
+      file->text = shaders::plain_text(shaders::read_shader(file->path), file->path);
     } catch (const Error& error) {
       // With no name, the text is a message.
       file->path.clear();

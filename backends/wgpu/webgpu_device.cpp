@@ -16,7 +16,7 @@ shaders::Shader WebGpuDevice::translate(const shaders::Kernel& kernel) {
 shaders::Shader WebGpuDevice::load(const RafterCode& code) {
   using nlohmann::json;
   // The compilers take only UTF-8, and a comment in another encoding does no harm.
-  const json saved = shaders::plain_text(shaders::read_file(code.path), code.path);
+  const json saved = shaders::plain_text(shaders::read_shader(code.path), code.path);
   const std::string text = json::parse(saved.dump(-1, ' ', false, json::error_handler_t::replace));
   check(text, code.path);
   return reflect(text, code);

@@ -60,7 +60,7 @@ TEST_P(ShaderKernels, LargeShapesTakeOtherPathsAndAreRight) {
       EXPECT_EQ(fault_of(op, shape), "") << op << " " << shape[0] << "x" << shape[1];
   }
   for (const Shape& shape :
-       std::vector<Shape>{{1536, 1024, 100}, {1531, 1021, 67}, {509, 521, 131}})
+       std::vector<Shape>{{4096, 2048, 100}, {4001, 3001, 67}, {1536, 1024, 100}, {1531, 1021, 67}})
     EXPECT_EQ(fault_of("gemm", shape), "") << shape[0];
   EXPECT_EQ(fault_of("dot", {100'000'007}), "");
 }

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
 #include <regex>
-#include <sstream>
 
+#include "core/formats/files.h"
 #include "core/formats/rafter_report/report_json.h"
 #include "core/measure/session.h"
 #include "tests/shaders/shader_fixture.h"
@@ -91,7 +90,7 @@ class UserShader : public OnShaderBackend {
     arguments.reserve(buffers.size());
     for (const Buffer& buffer : buffers) arguments.push_back({buffer.handle(), 0, 256});
     Kernel(session, {}, scalars, arguments,
-           {{10, 11, 12, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, {1, groups, 1}})
+           {.order = {10, 11, 12, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, .grid = {1, groups, 1}})
         .run(2);
     std::vector<float> seen(6);
     buffers[1].read(0, std::as_writable_bytes(std::span(seen)));
@@ -188,7 +187,7 @@ TEST_P(UserGlsl, AsSpirVRunsAndIsCheckedFirst) {
   const Code whole = compiled("--target-env=vulkan1.2");
   EXPECT_THAT(echoed(whole, 12), ElementsAre(12, 2.5, -7, 9, 0.25, 4));
 
-  const std::string bytes = (std::ostringstream() << std::ifstream(whole.path).rdbuf()).str();
+  const std::string bytes = read_file(whole.path, 1 << 20);
   std::string scrambled = bytes;
   std::ranges::reverse(scrambled.begin() + 100, scrambled.begin() + 200);
   for (const std::string& damaged :
@@ -206,7 +205,7 @@ using ExampleShaders = OnShaderBackend;
 TEST_P(ExampleShaders, RunFromTheCommandLine) {
   const auto run = [](const std::string& arguments, const std::string& file) {
     const Outcome outcome =
-        rafter("profile " + arguments + " --json", {"--shader", RAFTER_SHADER_EXAMPLES "/" + file});
+        rafter("profile " + arguments + " --json", {"--shader", example("shaders/" + file)});
     EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
     EXPECT_EQ(report_from_json(outcome.out).entries.at(0).status, Status::ok) << file;
   };

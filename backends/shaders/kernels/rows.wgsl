@@ -93,9 +93,10 @@ fn work(group: u32, thread: u32) {
   centre = reduce(centre, thread, lanes(), false) / Real(call.columns);
 #endif
 
+  // Backwards, so that each pass starts with what the one before has left in the cache.
   var sum: Real = 0;
   for (var turn: u32 = 0; turn < steps(); turn++) {
-    let first: u32 = turn * stretch + lane;
+    let first: u32 = (steps() - 1 - turn) * stretch + lane;
     if (LANES == 0) { load(start, first); }
     unroll (i < DEPTH) {
       held[i] = shifted(held[i], centre);
