@@ -70,10 +70,10 @@ std::function<void()> bind_foreign(void (*function)(), const plugin::Arguments& 
   if (ffi_prep_cif(&call->interface, FFI_DEFAULT_ABI, arguments.size(), result_type,
                    call->types.data()) != FFI_OK)
     throw Error(Fault::failed, "libffi cannot make this call");
+  const std::uintptr_t address =
+      returned == nullptr ? 0 : returned->buffer->address + returned->offset;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a buffer's address is kept as a number.
-  auto* result = returned == nullptr
-                     ? nullptr
-                     : reinterpret_cast<void*>(returned->buffer->address + returned->offset);
+  auto* result = reinterpret_cast<void*>(address);
   return [call, function, result] {
     ffi_call(&call->interface, function, result, call->values.data());
   };

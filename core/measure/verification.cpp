@@ -79,8 +79,8 @@ Verdict verify(const Workload& workload, const Problem& problem) {
   std::size_t worst_at = 0;
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const auto [value, own_scale] = expected[i];
-    const auto scale = std::max<long double>(
-        {std::abs(value), own_scale > 0 ? own_scale : rms, smallest_normal(result.type)});
+    const auto scale = std::fmax(
+        std::abs(value), std::fmax(own_scale > 0 ? own_scale : rms, smallest_normal(result.type)));
     const auto error = static_cast<double>(std::abs(outputs.chosen[i] - value) / scale);
     if (error > worst) {
       worst = error;

@@ -43,7 +43,8 @@ Target parse_target(std::span<const std::string> words) {
       value = *word;
     }
     std::string& known = target.values[spec.id];
-    known = spec.type == ValueType::repeated ? known + " " + shell_word(value) : value;
+    known =
+        spec.type == ValueType::repeated ? fmt::format("{} {}", known, shell_word(value)) : value;
   }
   return target;
 }

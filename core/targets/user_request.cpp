@@ -53,7 +53,7 @@ void read_sweeps(const Reader& reader, std::vector<UserCode>& all) {
       if (name.empty()) throw Error(Fault::usage, fmt::format("'{}' has no name", define));
       sweep_over(name, cut == std::string::npos ? "1" : define.substr(cut + 1), all,
                  [&](UserCode& user, const std::string& value) {
-                   user.code.defines.push_back(name + "=" + value);
+                   user.code.defines.push_back(fmt::format("{}={}", name, value));
                  });
     }
   });

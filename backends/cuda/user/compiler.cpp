@@ -81,8 +81,8 @@ std::vector<std::string> options_for(const RafterCode& code, int capability) {
       "-lineinfo",
       "-default-device",
       "-I" + folder.string(),
-      "-I" RAFTER_CUDA_INCLUDE_DIR,
-      "-I" RAFTER_CUDA_INCLUDE_DIR "/cccl"};
+      fmt::format("-I{}", RAFTER_CUDA_INCLUDE_DIR),
+      fmt::format("-I{}/cccl", RAFTER_CUDA_INCLUDE_DIR)};
   for (const char* const* define = code.defines; *define != nullptr; ++define)
     options.push_back(std::string("-D") + *define);
   return options;

@@ -71,18 +71,17 @@ std::optional<FlopCounter> find_flop_counter(const Json& row) {
     FlopCounter counter{key, std::pow(1000, prefix)};
     const bool plural = name[at + 4] == 's';
     const std::string rest = name.substr(at + (plural ? 5 : 4));
-    if (rest == "/s" || rest == "_per_second" || rest == "_per_sec" || rest == "_rate") {
+    const bool named_rate =
+        rest == "/s" || rest == "_per_second" || rest == "_per_sec" || rest == "_rate";
+    const bool named_count = rest == "_per_iteration" || rest == "/iteration" || rest == "/iter";
+    if (!named_rate && !named_count && !rest.empty() && rest != "_count") continue;
+    // A count would be whole, and a total would be a multiple of the iterations.
+    const auto number = value.get<double>();
+    const double calls = row.value("iterations", 1.0);
+    if (named_rate || (plural && rest.empty() && number != std::trunc(number))) {
       counter.rate = true;
-    } else if (rest == "_per_iteration" || rest == "/iteration" || rest == "/iter") {
+    } else if (named_count || calls == 1 || std::fmod(number, calls) != 0) {
       counter.rate = false;
-    } else if (!rest.empty() && rest != "_count") {
-      continue;
-    } else if (const auto number = value.get<double>();
-               plural && rest.empty() && number != std::trunc(number)) {
-      counter.rate = true;  // A count would be whole.
-    } else if (const double calls = row.value("iterations", 1.0);
-               calls == 1 || std::fmod(number, calls) != 0) {
-      counter.rate = false;  // A total would be a multiple of the iterations.
     }
     return counter;
   }

@@ -110,7 +110,7 @@ class Parser {
     }
     do {
       const std::string_view name = scanner_.word();
-      SharedArray array{element, std::max<std::uint64_t>({alignment, element, 1}), dynamic};
+      SharedArray array{element, std::max(alignment, element), dynamic};
       while (scanner_.take('[')) {
         if (scanner_.peek() != ']') array.bytes *= number();
         scanner_.take(']');
