@@ -62,6 +62,15 @@ Defines take_macros(const std::string& text, Defines& defines) {
 }
 
 std::string compile_glsl(const std::string& text, const std::string& path, const Defines& macros) {
+  // On an early version, which is the default, glslang prints pages of its own built-ins.
+  constexpr std::string_view kVersion = "#version";
+  bool recent = false;
+  for (auto at = text.find(kVersion); at != std::string::npos; at = text.find(kVersion, at + 1))
+    recent = recent || std::atoi(text.c_str() + at + kVersion.size()) >= 310;
+  if (!recent) {
+    throw Error(Fault::usage, path + " is not SPIR-V, and has no #version line of 310 or later",
+                "Begin GLSL with #version 450. WGSL is for the wgpu backend.");
+  }
   // Its tables of built-in names take long to make, and last while any compiler does.
   static const auto& compiler = *new shaderc::Compiler;
   shaderc::CompileOptions options;

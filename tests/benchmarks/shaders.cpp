@@ -35,8 +35,8 @@ void roofs_beside(Scoreboard& board, const std::string& backend, const Report& c
 }
 
 void gemm_beside(Scoreboard& board) {
-  // The goal is for the first size. The kernel was not tuned on the last three.
-  const std::string sizes = "4096,1024,4095,3000,1531,6144x768x2304";
+  // The goal is for the first size. The kernel was not tuned on the last two.
+  const std::string sizes = "4096,1024,4095,1531,6144x768x2304,2500,333x7001x1999";
   const Report report =
       measure("profile compare --kernel gemm --backends cublas,vulkan,wgpu --size " + sizes);
   std::map<std::string, std::vector<double>> rates;
@@ -76,9 +76,10 @@ void shaders_against_cuda(Scoreboard& board) {
   }
   gemm_beside(board);
   shares_of_dram(board, "dot,reduce_sum,vector_add,saxpy,triad", "128M,100000007");
-  // The kernels were not tuned on the last four.
-  shares_of_dram(board, "gemv,softmax,rms_norm,layer_norm,transpose,stencil",
-                 "8192,8191,30011x3001,400000x333,9001x14001,1000x100000");
+  // The kernels were not tuned on the last three.
+  shares_of_dram(
+      board, "gemv,softmax,rms_norm,layer_norm,transpose,stencil",
+      "8192,8191,30011x3001,400000x333,9001x14001,1000x100000,20011x5003,1000000x100,2500x24000");
 }
 
 }  // namespace rafter::test

@@ -167,6 +167,7 @@ TEST_P(UserGlsl, TakesMacrosAndIncludes) {
   const std::string text =
       "#version 450\n#include \"sizes.glsl\"\nvoid main() { tile[0] = vec4(0); }";
   EXPECT_EQ(described(saved(text, {"HALF=16", "TILE=8"})).variants.at(0).block, (Shape{32, 1, 1}));
+  EXPECT_THAT(refused(saved(kEchoWgsl)), HasSubstr("has no #version line"));
   EXPECT_THAT(refused(saved(text, {"TILE=8"})), HasSubstr(header + ":1:"));
   EXPECT_THAT(refused(saved(text, {"HALF=16", "TILE=65536"}), Fault::unavailable),
               HasSubstr("needs 1048576 bytes of shared memory"));
