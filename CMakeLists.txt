@@ -41,6 +41,7 @@ if(RAFTER_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)
 endif()
 
+add_subdirectory(collectors/cpu)
 add_subdirectory(core)
 add_subdirectory(backends)
 # The range profiler's interface came with 12.6.

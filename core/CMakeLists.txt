@@ -75,6 +75,7 @@ add_library(rafter_core STATIC
   run/process.cpp
   run/worker/backends.cpp
   run/worker/child.cpp
+  run/worker/cpu_profile.cpp
   run/worker/device_lock.cpp
   run/worker/entry_counting.cpp
   run/worker/entry_plan.cpp
@@ -90,6 +91,7 @@ add_library(rafter_core STATIC
   run/worker/suite_run.cpp
   run/worker/supervisor.cpp
   tables/details.cpp
+  tables/function_details.cpp
   tables/kernel_details.cpp
   tables/listings.cpp
   tables/program_tables.cpp
@@ -116,4 +118,5 @@ target_compile_definitions(rafter_core PUBLIC
   RAFTER_VERSION="${PROJECT_VERSION}" RAFTER_PLUGIN_DIR="${RAFTER_PLUGIN_DIR}")
 target_link_libraries(rafter_core
   PUBLIC rafter_names PkgConfig::xxhash
-  PRIVATE nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 PkgConfig::packing ${CMAKE_DL_LIBS})
+  PRIVATE cpu_collector nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 PkgConfig::packing
+          ${CMAKE_DL_LIBS})

@@ -86,6 +86,8 @@ target_sources(conformance_test PRIVATE shaders/validation_layer.cpp)
 
 add_suite(cli_test cli/faults_test.cpp cli/measuring_test.cpp cli/own_code_test.cpp cli/program_test.cpp cli/usage_test.cpp)
 
+add_subdirectory(sampler)
+
 # The tests build for Blackwell too.
 if(TARGET cuda_collector AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   add_subdirectory(collector)
@@ -94,6 +96,7 @@ endif()
 
 add_executable(rafter-benchmarks
   benchmarks/commands.cpp
+  benchmarks/cpu_programs.cpp
   benchmarks/cuda_kernels.cpp
   benchmarks/cuda_roofs.cpp
   benchmarks/kernels.cpp
@@ -104,7 +107,7 @@ add_executable(rafter-benchmarks
   benchmarks/quantized.cpp
   benchmarks/shaders.cpp)
 set_target_properties(rafter-benchmarks PROPERTIES UNITY_BUILD ON)
-target_link_libraries(rafter-benchmarks PRIVATE test_support rafter_terminal cpu_host)
+target_link_libraries(rafter-benchmarks PRIVATE sampled_programs test_support rafter_terminal cpu_host)
 
 if(RAFTER_UI)
   find_package(Qt6 REQUIRED COMPONENTS Test)

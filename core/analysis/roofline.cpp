@@ -43,7 +43,7 @@ double pattern_bandwidth(const Entry& entry, const Roof& level, std::span<const 
   return own == roofs.end() ? level.value : own->value;
 }
 
-// Each of these two sets the placement's memory side, and gives the share of the bandwidth of the
+// Each of these three sets the placement's memory side, and gives the share of the bandwidth of the
 // entry's own pattern. For bytes that the code asks for, the level is the one that its data fits
 // in.
 std::optional<double> find_home(const Entry& entry, std::span<const Roof> roofs,
@@ -61,6 +61,19 @@ std::optional<double> find_home(const Entry& entry, std::span<const Roof> roofs,
   }
   placement.of_memory = *rate / (*home)->value;
   return *rate / pattern_bandwidth(entry, **home, roofs);
+}
+
+// Where a CPU function's data lives is not known, so it is the slowest that could feed it.
+std::optional<double> find_level_above(const Entry& entry, std::span<const Roof> roofs,
+                                       Placement& placement) {
+  const auto rate = per_second(entry, entry.bytes.core);
+  auto levels = top_roofs(roofs);
+  std::erase_if(levels, [&](const Roof* roof) { return !serves(*roof, entry, RoofKind::memory); });
+  if (!(rate > 0.0) || levels.empty()) return std::nullopt;
+  std::ranges::sort(levels, {}, &Roof::value);
+  placement.memory =
+      *std::ranges::lower_bound(levels.begin(), levels.end() - 1, *rate, {}, &Roof::value);
+  return placement.of_memory = *rate / placement.memory->value;
 }
 
 // For counted bytes, it is the one that is nearest to its roof.
@@ -112,9 +125,13 @@ std::vector<const Roof*> top_roofs(std::span<const Roof> roofs) {
 const Roof* compute_roof(const Entry& entry, std::span<const Roof> roofs) {
   const auto dominant = std::ranges::max_element(entry.flops_by_type, {},
                                                  [](const auto& type) { return type.second; });
-  if (dominant == entry.flops_by_type.end()) return nullptr;
+  // A function whose rate is unknown has only its precision.
+  const auto type = dominant != entry.flops_by_type.end() ? dominant->first
+                    : entry.cpu                           ? entry.dtype
+                                                          : std::nullopt;
+  if (!type) return nullptr;
   const auto found = std::ranges::find_if(roofs, [&](const Roof& roof) {
-    return roof.name == dominant->first && serves(roof, entry, RoofKind::compute) &&
+    return roof.name == type && serves(roof, entry, RoofKind::compute) &&
            roof.backend == entry.roof_backend.value_or(entry.backend);
   });
   return found == roofs.end() ? nullptr : &*found;
@@ -125,6 +142,7 @@ std::optional<Placement> place(const Entry& entry, std::span<const Roof> roofs) 
   Placement placement{.compute = compute_roof(entry, roofs)};
   if (!flop_rate || (placement.compute == nullptr && *flop_rate > 0)) return std::nullopt;
   const auto pattern_share = entry.bytes.dram ? find_busiest_level(entry, roofs, placement)
+                             : entry.cpu      ? find_level_above(entry, roofs, placement)
                                               : find_home(entry, roofs, placement);
   if (!pattern_share) return std::nullopt;
 
@@ -160,13 +178,16 @@ std::string format_roof_value(const Roof& roof, double value) {
 std::string explain(const Entry& entry, const Placement& placement) {
   const bool memory_bound = placement.limit == placement.memory;
   // Counters show every level, so a kernel that is far from all of them is waiting.
-  const bool waiting = entry.bytes.dram && placement.fraction < kFarFromEveryRoof;
-  const char* bound = memory_bound ? "Memory-bound" : "Compute-bound";
+  const bool waiting = (entry.bytes.dram || entry.cpu) && placement.fraction < kFarFromEveryRoof;
+  const char* by_memory = entry.cpu ? "Nearest to a memory roof" : "Memory-bound";
+  const char* bound = memory_bound ? by_memory : "Compute-bound";
   std::string text =
       fmt::format("{}: {} is {} of the {} roof.", waiting ? "Far from every roof" : bound,
                   format_roof_value(*placement.limit, placement.fraction * placement.limit->value),
                   format_percent(placement.fraction), roof_label(*placement.limit));
-  if (memory_bound && placement.spill != nullptr) {
+  if (memory_bound && entry.cpu && placement.fraction <= 1) {
+    text += " Where its data lives is not known: that is the slowest level that could feed it.";
+  } else if (memory_bound && placement.spill != nullptr) {
     text += fmt::format(" Its data only partly fits in {}, so expect a rate between that and {}.",
                         roof_label(*placement.memory), roof_label(*placement.spill));
   } else if (placement.headroom >= 1.05) {

@@ -55,6 +55,8 @@ Roofs choose_roofs(const Report& report, const std::optional<Resources>& only,
     if (const auto placement = place(entry, report.roofs)) {
       needed.insert({placement->compute, placement->limit});
       if (placement->limit == placement->memory) needed.insert(placement->spill);
+    } else if (entry.cpu && entry.intensity > 0.0) {
+      needed.insert(compute_roof(entry, report.roofs));
     }
   }
   const bool has_points = !needed.empty();

@@ -9,8 +9,8 @@
 #include "core/analysis/roofline.h"
 #include "core/chart/labels.h"
 #include "core/chart/selection.h"
-#include "core/model/kernel_name.h"
 #include "core/model/units.h"
+#include "core/tables/program_tables.h"
 
 namespace rafter {
 namespace {
@@ -32,6 +32,8 @@ struct Dot {
   // left edge, as far below the memory roofs as it would be anywhere.
   bool bandwidth_only = false;
   std::optional<double> time_share;
+  // With no rate, it is drawn at the bottom edge, under a line through its intensity.
+  bool intensity_only = false;
 };
 
 // A roof as the line y = slope x + offset, in powers of ten, as far as its ridge.
@@ -45,12 +47,15 @@ std::vector<Dot> find_dots(const Report& report, const RooflineView& view) {
   std::vector<Dot> dots;
   for (std::size_t i = 0; i < report.entries.size(); ++i) {
     const Entry& entry = report.entries[i];
-    const bool bandwidth_only = entry.flops == 0.0 && entry.launches;
-    const Point at = bandwidth_only ? Point{0, std::log10(bytes_per_second(entry).value_or(0))}
-                                    : Point{std::log10(entry.intensity.value_or(0)),
-                                            std::log10(flops_per_second(entry).value_or(0))};
+    const bool bandwidth_only = entry.flops == 0.0 && entry.is_of_program();
+    const bool intensity_only = entry.cpu && !entry.flops;
+    const Point at =
+        bandwidth_only
+            ? Point{0, std::log10(bytes_per_second(entry).value_or(0))}
+            : Point{std::log10(entry.intensity.value_or(0)),
+                    intensity_only ? 0 : std::log10(flops_per_second(entry).value_or(0))};
     if (std::isfinite(at.x + at.y) && (!view.only || same_resources(entry, *view.only)))
-      dots.push_back({i, at, bandwidth_only, entry.time_share});
+      dots.push_back({i, at, bandwidth_only, entry.time_share, intensity_only});
   }
   return dots;
 }
@@ -85,7 +90,7 @@ Viewport fit(const std::vector<Ray>& rays, const std::vector<Dot>& dots) {
     // A program's smallest kernels can be anywhere, and would crowd the rest into a corner.
     if (dot.bandwidth_only || dot.time_share.value_or(1) < kLeastFittedShare) continue;
     hold(view.x, dot.at.x, 0.4, 1);
-    hold(view.y, dot.at.y, 0.25, 0.25);
+    if (!dot.intensity_only) hold(view.y, dot.at.y, 0.25, 0.25);
   }
   for (const Ray& ray : rays) hold(view.x, ray.slope == 0 ? ray.x.low : ray.x.high, 0.5, 1.2);
   for (const Ray& ray : rays) hold(view.y, ray.offset + (ray.slope * (view.x.low + 0.4)), 0.2, 0.3);
@@ -162,6 +167,11 @@ class Layout {
                                        shape(backend), kMarkRadius - 0.5});
       }
     }
+    if (std::ranges::any_of(dots_, &Dot::intensity_only)) {
+      const Point at = frame_.add_to_legend("rate unknown: somewhere on the line");
+      frame_.list().lines.push_back(
+          {{at.x, at.y - 7}, {at.x, at.y + 7}, palette_->faint_text, 1.4, true});
+    }
     if (std::ranges::any_of(dots_, &Dot::bandwidth_only)) {
       frame_.list().marks.push_back({frame_.add_to_legend("no FLOPs: placed by bandwidth"),
                                      palette_->faint_text, kEdgeShape, kMarkRadius - 0.5});
@@ -195,7 +205,7 @@ class Layout {
     std::map<decltype(series(Entry())), Point> last;
     for (const Dot& dot : dots_) {
       const Entry& entry = report_->entries[dot.index];
-      if (entry.launches) continue;
+      if (entry.is_of_program()) continue;
       const auto [previous, first] = last.try_emplace(series(entry), dot.at);
       auto line =
           first ? std::nullopt : frame_.clip(std::exchange(previous->second, dot.at), dot.at);
@@ -209,8 +219,13 @@ class Layout {
       const Entry& entry = report_->entries[dot.index];
       const Subject subject{Subject::Kind::entry, dot.index};
       const double edge = frame_.viewport().x.low + (0.015 * frame_.viewport().x.length());
-      const Point centre = frame_.pixel(dot.bandwidth_only ? Point{edge, edge + dot.at.y} : dot.at);
-      if (!frame_.list().plot.contains(centre)) continue;
+      Point centre = frame_.pixel(dot.bandwidth_only ? Point{edge, edge + dot.at.y} : dot.at);
+      const Bounds& plot = frame_.list().plot;
+      if (dot.intensity_only) centre.y = plot.bottom - 1;
+      if (!plot.contains(centre)) continue;
+      if (dot.intensity_only)
+        frame_.list().lines.push_back(
+            {centre, {centre.x, plot.top}, colour(entry), 1.4, true, subject});
       const double radius =
           dot.time_share ? std::min(2.5 + (18 * std::sqrt(*dot.time_share)), 10.0) : kMarkRadius;
       frame_.list().marks.push_back({centre, colour(entry),
@@ -224,7 +239,7 @@ class Layout {
   void draw_labels() {
     LabelPlacer placer(frame_.list(), *font_);
     for (Line line : frame_.list().lines) {
-      if (!line.subject) continue;
+      if (!line.subject || line.subject->kind != Subject::Kind::roof) continue;
       const Roof& roof = report_->roofs[line.subject->index];
       // Memory roofs crowd together at their ridges, so their labels go to the far end.
       if (roof.kind == RoofKind::memory) std::swap(line.from, line.to);
@@ -238,12 +253,12 @@ class Layout {
         if (!mark.subject || (mark.subject == selection_) != chosen) continue;
         const Entry& entry = report_->entries[mark.subject->index];
         // A program's entries come longest first.
-        const bool few = entry.launches ? mark.subject->index < kMostLabelledKernels
-                                        : dots_.size() <= kMostLabelledPoints;
+        const bool few = entry.is_of_program() ? mark.subject->index < kMostLabelledKernels
+                                               : dots_.size() <= kMostLabelledPoints;
         if (chosen || few)
-          placer.beside(mark, one_kernel && backends_.size() > 1
+          placer.beside(mark, one_kernel && backends_.size() > 1 && !entry.cpu
                                   ? entry.backend
-                                  : short_name(entry.name, kLongestLabel));
+                                  : program_label(entry, kLongestLabel));
       }
     }
   }

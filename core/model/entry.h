@@ -63,6 +63,17 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
+// A sampled function of a profiled program, or a region that it declared, which has none of these.
+struct CpuCode {
+  std::optional<std::string> module;
+  std::optional<std::uint64_t> samples;
+  std::optional<std::uint32_t> vector_bits;  // Of most of its FLOPs. 0 if they are scalar.
+  std::optional<double> margin;              // Half of its rate's 95% interval, as a share.
+  std::optional<std::string> gap;            // Why its rate is unknown.
+
+  bool operator==(const CpuCode&) const = default;
+};
+
 // One kernel at one size on one backend. An unset figure is unknown.
 struct Entry {
   std::string name;
@@ -117,9 +128,11 @@ struct Entry {
   std::optional<double> latency_min_ns, latency_max_ns, latency_deviation_ns;
 
   std::optional<KernelLaunch> launch;
+  std::optional<CpuCode> cpu;
   std::map<std::string, Metric> metrics;
   std::vector<SourceLine> hot_lines;  // The hottest first.
 
+  [[nodiscard]] bool is_of_program() const { return launches || cpu; }
   bool operator==(const Entry&) const = default;
 };
 

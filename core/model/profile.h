@@ -61,6 +61,8 @@ struct Summary {
   std::optional<double> counted_share, steady_counted_share;
   std::uint64_t dropped_records = 0;
   std::uint64_t gpu_page_faults = 0, cpu_page_faults = 0;
+  std::optional<double> cpu_ns;  // Of all threads, if they were sampled.
+  std::optional<std::uint64_t> cpu_samples;
   std::vector<DeviceUse> devices;
   std::optional<Steps> steps;
   std::vector<Tally> kernels, calls, memory_operations, ranges;  // The longest in total first.

@@ -62,6 +62,7 @@ enum class Parameter : std::uint8_t {
   deep,
   metrics,
   replay,
+  cpu,
   runs,
   all,
   source,
@@ -81,9 +82,9 @@ constexpr auto enum_names(Parameter) {
   return name_list("kernels", "size", "backends", "reference", "arch", "threads", "dtype", "device",
                    "cache", "timeout", "refresh", "note", "program", "arguments", "directory",
                    "kernel_filter", "start_on", "delay", "duration", "launch_skip", "launch_count",
-                   "trace", "no_counters", "roofline", "deep", "metrics", "replay", "runs", "all",
-                   "source", "entry", "call", "defines", "grid", "block", "shared", "as", "with",
-                   "flops", "bytes", "host");
+                   "trace", "no_counters", "roofline", "deep", "metrics", "replay", "cpu", "runs",
+                   "all", "source", "entry", "call", "defines", "grid", "block", "shared", "as",
+                   "with", "flops", "bytes", "host");
 }
 
 // What to measure, in the user's own words. A parameter that is absent has its default.

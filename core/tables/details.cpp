@@ -12,6 +12,7 @@
 #include "core/model/kernel_name.h"
 #include "core/model/quantity.h"
 #include "core/model/units.h"
+#include "core/tables/function_details.h"
 #include "core/tables/kernel_details.h"
 #include "core/tables/program_tables.h"
 #include "core/tables/report_tables.h"
@@ -153,6 +154,7 @@ Details label_details(const Label& label, const Report& report) {
 }
 
 std::string why_unplaced(const Entry& entry) {
+  if (entry.cpu) return why_cpu_code_is_unplaced(entry);
   if (entry.backend == "benchmark" && !(entry.flops && entry.bytes.core))
     return "It needs bytes_per_second and a FLOP/s counter to be on the roofline.";
   if (!entry.launches && !(entry.flops && (entry.bytes.core || entry.bytes.dram)))
@@ -191,7 +193,7 @@ Details entry_details(const Entry& entry, std::span<const Roof> roofs) {
                           entry.remedy);
   }
   DetailsBuilder details(entry_title(entry), summary);
-  add_timing(entry, details);
+  entry.cpu ? add_cpu_time(entry, details) : add_timing(entry, details);
 
   details.section("Work");
   details.row("Operations", entry.flops, [](double flops) { return format_si(flops, "FLOP"); });
@@ -219,7 +221,7 @@ Details entry_details(const Entry& entry, std::span<const Roof> roofs) {
   }
 
   details.section("Code");
-  if (entry.launches) details.row("Full name", entry.name);
+  if (entry.is_of_program()) details.row("Full name", entry.name);
   details.row("Process", entry.process, whole);
   details.row("Rank", entry.rank, whole);
   details.row("Provider", entry.kernel_source);

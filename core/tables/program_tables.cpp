@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "core/analysis/occupancy.h"
 #include "core/model/kernel_name.h"
 #include "core/model/shell_words.h"
 #include "core/model/units.h"
+#include "core/tables/function_details.h"
 #include "core/tables/report_tables.h"
 
 namespace rafter {
@@ -54,6 +56,45 @@ std::string coverage_text(const Summary& summary) {
                          : ", and " + steady + " in the steady state");
 }
 
+std::string cpu_text(const Summary& summary, std::span<const Entry> entries) {
+  double rated = 0;
+  for (const Entry& entry : entries)
+    rated += entry.cpu && entry.flops ? entry.time_share.value_or(0) : 0;
+  return fmt::format("{} in {}; the functions with a known rate take {} of it",
+                     format_time(summary.cpu_ns.value_or(0)),
+                     format_count(summary.cpu_samples.value_or(0), "sample"),
+                     format_percent(rated));
+}
+
+// They are blank for a kernel.
+std::vector<Field> cpu_fields(std::span<const Entry> entries) {
+  const auto field = [entries](Column column, auto cell) {
+    return Field{std::move(column),
+                 [=](std::size_t i) { return entries[i].cpu ? cell(entries[i]) : Cell{}; }};
+  };
+  return {field({"CPU time", true, "Of all threads"},
+                [](const Entry& own) {
+                  return time_cell(own.cpu->samples ? own.total_ns : std::nullopt);
+                }),
+          field({"Calls", true}, [](const Entry& own) { return count_cell(own.iterations); }),
+          field({"Threads", true, "How many run it at once"},
+                [](const Entry& own) { return count_cell(own.threads); }),
+          field({"Type"}, [](const Entry& own) { return text_cell(own.dtype); }),
+          field({"Width", true, "Of the vectors that do most of its FLOPs"},
+                [](const Entry& own) {
+                  const auto bits = own.cpu->vector_bits;
+                  return bits ? Cell{format_width(*bits), *bits} : text_cell(std::nullopt);
+                }),
+          field({"FLOP/B", true, "FLOPs for each byte that it asks for"},
+                [](const Entry& own) { return figure(own.intensity, format_number); })};
+}
+
+Cell module_cell(const Entry& entry) {
+  if (!entry.cpu) return {};
+  return {.text = cut(std::filesystem::path(entry.cpu->module.value_or("(region)")).filename(), 24),
+          .tone = Tone::faint};
+}
+
 std::string steps_text(const Steps& steps) {
   std::string text = fmt::format("{}, marked by {}", steps.time.count, short_name(steps.time.name));
   if (!steps.time.median_ns) return text + "; none ran undisturbed";
@@ -86,26 +127,40 @@ std::string saving_text(const Advice& advice) {
                      advice.warm_up ? "capture" : "steady state");
 }
 
+std::string program_label(const Entry& entry, std::size_t most_bytes) {
+  const bool is_symbol = !entry.cpu || (entry.cpu->module && !entry.name.starts_with('['));
+  return is_symbol ? short_name(entry.name, most_bytes) : cut(entry.name, most_bytes);
+}
+
 Table kernel_table(const Report& report) {
+  const bool has_kernels =
+      std::ranges::any_of(report.entries, [](const Entry& own) { return !own.cpu; });
   const std::span<const Entry> entries = report.entries;
   // A column that would say the same in every row stays blank.
   const auto if_it_varies = [entries](std::optional<std::uint32_t> Entry::* member) {
     const bool varies = std::ranges::any_of(
-        entries, [&](const Entry& own) { return own.*member != entries[0].*member; });
-    return [=](std::size_t i) { return count_cell(varies ? entries[i].*member : std::nullopt); };
+        entries, [&](const Entry& own) { return !own.cpu && own.*member != entries[0].*member; });
+    return [=](std::size_t i) {
+      return count_cell(varies && !entries[i].cpu ? entries[i].*member : std::nullopt);
+    };
   };
   const bool ranked =
       std::ranges::any_of(entries, [](const Entry& own) { return own.rank.has_value(); });
   std::vector<Field> fields{
       {{"#", true}, [](auto i) { return count_cell(static_cast<double>(i + 1)); }},
-      {{"Kernel"}, [=](auto i) { return Cell{short_name(entries[i].name)}; }},
+      {{has_kernels ? "Kernel" : "Function"},
+       [=](auto i) { return Cell{program_label(entries[i])}; }},
+      {{"Module"}, [=](auto i) { return module_cell(entries[i]); }},
       {{ranked ? "Rank" : "Process", true}, if_it_varies(ranked ? &Entry::rank : &Entry::process)},
       {{"GPU", true}, if_it_varies(&Entry::device_index)},
-      {{"Share", true, "Of all kernels' time"},
+      {{"Share", true, "Of all kernels' time, or of the CPU time"},
        [=](auto i) { return figure(entries[i].time_share, format_percent); }},
       {{"Launches", true}, [=](auto i) { return count_cell(entries[i].launches); }},
-      {{"Time", true, "The median of one launch"},
-       [=](auto i) { return time_cell(entries[i].latency_ns); }}};
+      {{"Time", true, "The median of one launch, or the mean of a region's calls"}, [=](auto i) {
+         return time_cell(entries[i].latency_statistic == "total" ? std::nullopt
+                                                                  : entries[i].latency_ns);
+       }}};
+  std::ranges::move(cpu_fields(entries), std::back_inserter(fields));
   std::ranges::move(roofline_fields(report), std::back_inserter(fields));
   fields.push_back(
       {{"Grid", true}, [=](auto i) { return geometry_cell(entries[i], &KernelLaunch::grid); }});
@@ -190,6 +245,8 @@ Details::Section overview(const Report& report) {
     if (summary->dropped_records > 0)
       rows.emplace_back("Dropped", format_count(summary->dropped_records, "record"));
   }
+  if (report.summary && report.summary->cpu_ns)
+    rows.emplace_back("CPU", cpu_text(*report.summary, report.entries));
   std::erase_if(rows, [](const auto& row) { return row.second.empty(); });
   return section;
 }

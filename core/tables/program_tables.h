@@ -11,6 +11,9 @@
 
 namespace rafter {
 
+// A kernel's or a function's short name, or a region's own.
+std::string program_label(const Entry& entry, std::size_t most_bytes = 56);
+
 // A row for each entry, in order.
 Table kernel_table(const Report& report);
 // `subject` heads the column of names.

@@ -114,7 +114,7 @@ Cell lead_cell(const Lead& lead, const Entry& last, std::span<const Entry> entri
 }  // namespace
 
 std::string entry_title(const Entry& entry) {
-  if (entry.launches) return short_name(entry.name);
+  if (entry.is_of_program()) return program_label(entry);
   std::string title = entry.name;
   if (!entry.size.empty()) title += " " + format_size(entry.size);
   if (entry.dtype) title += " " + *entry.dtype;

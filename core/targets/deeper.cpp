@@ -11,7 +11,8 @@ std::optional<Target> deeper_target(const Report& report, const Entry& entry,
                                     const std::optional<Target>& original) {
   Target target;
   if (const auto& program = report.program) {
-    if (program->arguments.empty() || gpu::is_communication(entry.name)) return std::nullopt;
+    if (program->arguments.empty() || entry.cpu || gpu::is_communication(entry.name))
+      return std::nullopt;
     target = original.value_or(
         Target{TargetKind::binary,
                {{Parameter::program, program->arguments[0]},

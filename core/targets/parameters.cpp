@@ -305,7 +305,8 @@ Parameters for_program(Parameters parameters) {
   parameters.insert(
       parameters.end(),
       {{Parameter::kernel_filter, "kernel-filter", ValueType::text, "REGEX",
-        "Count and list only the kernels whose full names match, as for grep -E", "all"},
+        "Count and list only the kernels or functions whose full names match, as for grep -E",
+        "all"},
        deep(),
        {Parameter::no_counters, "no-counters", ValueType::flag, "",
         "Only trace, at least cost: times, summaries and advice, but no FLOPs, bytes or launch "
@@ -322,6 +323,14 @@ Parameters for_program(Parameters parameters) {
         "WHEN",
         "Whether a kernel may run several times, with its memory restored, so that one launch "
         "gives all of its counters",
+        "auto",
+        {"auto", "always", "never"}},
+       {Parameter::cpu,
+        "cpu",
+        ValueType::choice,
+        "WHEN",
+        "Whether to sample its CPU functions. With auto, a program that starts CUDA gets only its "
+        "kernels",
         "auto",
         {"auto", "always", "never"}},
        {Parameter::start_on, "start-on", ValueType::text, "EVENT",
@@ -395,12 +404,13 @@ std::span<const TargetSpec> target_specs() {
        library_parameters()},
       {TargetKind::bench, "Benchmark suite",
        "Run a Google Benchmark suite, and place its cases under the roofs", bench_parameters()},
-      {TargetKind::binary, "Program", "Run a program once, and place every kernel that it launches",
+      {TargetKind::binary, "Program",
+       "Run a program once, and place its CUDA kernels or CPU functions",
        for_program({{Parameter::program, "program", ValueType::file, "PATH", "The program to run"},
                     {Parameter::arguments, "arguments", ValueType::words, "ARGS", "Its arguments",
                      "none"}})},
       {TargetKind::python, "Python script",
-       "Run a Python script once, and place every kernel that it launches",
+       "Run a Python script once, and place its CUDA kernels or CPU functions",
        for_program(
            {{Parameter::arguments, "script", ValueType::words, "SCRIPT",
              "The script and its arguments, after an interpreter or a launcher such as torchrun if "

@@ -147,6 +147,9 @@ ProgramRequest read_program(const Reader& reader) {
     [[maybe_unused]] const KernelFilter valid(program.kernel_filter = text);
   });
   reader.read(Parameter::trace, [&](const auto&) { program.every_call = true; });
+  reader.read(Parameter::cpu, [&](const auto& text) {
+    if (text != "auto") program.cpu = text == "always" ? CpuSampling::always : CpuSampling::never;
+  });
   reader.read(Parameter::start_on, [&](const auto& text) { read_start(text, program); });
   reader.read(Parameter::delay, [&](const auto& text) {
     if (program.starts_on_signal) throw Error(Fault::usage, "the capture is to start on a signal");

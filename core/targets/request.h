@@ -28,6 +28,8 @@ struct Counting {
   bool required = true;  // If not, a machine that has none gets only a warning.
 };
 
+enum class CpuSampling : std::uint8_t { without_cuda, always, never };
+
 // A program to run, and what part of it to capture.
 struct ProgramRequest {
   std::vector<std::string> words;  // For a script, they need not begin with an interpreter.
@@ -39,6 +41,7 @@ struct ProgramRequest {
   std::string range;
   std::optional<double> delay_ns, duration_ns;
   std::uint64_t launch_skip = 0, launch_count = 0;
+  CpuSampling cpu = CpuSampling::without_cuda;
 };
 
 // A target, checked as far as is possible without asking the machine.

@@ -64,6 +64,14 @@ void fields(auto& field, Is<KernelLaunch> auto& launch) {
   field("debug_build", launch.debug_build);
 }
 
+void fields(auto& field, Is<CpuCode> auto& code) {
+  field("module", code.module);
+  field("samples", code.samples);
+  field("vector_bits", code.vector_bits);
+  field("margin", code.margin);
+  field("gap", code.gap);
+}
+
 void fields(auto& field, Is<Metric> auto& metric) {
   field("value", metric.value);
   field("unit", metric.unit);
@@ -125,6 +133,7 @@ void fields(auto& field, Is<Entry> auto& entry) {
   field("latency_max_ns", entry.latency_max_ns);
   field("latency_deviation_ns", entry.latency_deviation_ns);
   field("launch", entry.launch);
+  field("cpu", entry.cpu);
   field("metrics", entry.metrics);
   field("hot_lines", entry.hot_lines);
   field("samples_ns", entry.samples_ns);
@@ -187,6 +196,8 @@ void fields(auto& field, Is<Summary> auto& summary) {
   field("dropped_records", summary.dropped_records);
   field("gpu_page_faults", summary.gpu_page_faults);
   field("cpu_page_faults", summary.cpu_page_faults);
+  field("cpu_ns", summary.cpu_ns);
+  field("cpu_samples", summary.cpu_samples);
   field("devices", summary.devices);
   field("steps", summary.steps);
   field("kernels", summary.kernels);

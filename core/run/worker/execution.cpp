@@ -70,7 +70,7 @@ void Execution::get_roofs(const RoofJob& job, Source source, double share) {
     }
     if (source == Source::cache) {
       throw Error(Fault::unavailable, "none are cached, and the program is still using it",
-                  "Run `rafter roofline` once while the GPU is idle.");
+                  "Run `rafter roofline` once while it is idle.");
     }
     const Descriptor held = lock(own.device);
     bool trusted = true;

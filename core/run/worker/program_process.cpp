@@ -131,7 +131,13 @@ void ProgramProcess::signal(int number) const {
 }
 
 const Program& ProgramProcess::state() {
-  if (int status = 0; pid_ != 0 && !state_.has_ended() && waitpid(pid_, &status, WNOHANG) == pid_) {
+  // While the sampler holds the program, its stops show here too, and must be left.
+  siginfo_t news{};
+  if (pid_ == 0 || state_.has_ended() ||
+      waitid(P_PID, pid_, &news, WEXITED | WNOHANG | WNOWAIT) != 0 || news.si_pid == 0 ||
+      news.si_code == CLD_TRAPPED)
+    return state_;
+  if (int status = 0; waitpid(pid_, &status, WNOHANG) == pid_) {
     state_.wall_ns = now_ns() - started_ns_;
     if (WIFEXITED(status)) state_.exit_code = WEXITSTATUS(status);
     if (WIFSIGNALED(status)) state_.signal = WTERMSIG(status);

@@ -29,6 +29,7 @@ class ProgramProcess {
   // What there is now, up to a limit.
   std::string read_output();
 
+  [[nodiscard]] pid_t pid() const { return pid_; }
   void signal(int number) const;
   // Up to date.
   const Program& state();

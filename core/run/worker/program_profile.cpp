@@ -6,10 +6,15 @@
 #include <csignal>
 #include <set>
 
+#include "collectors/cpu/rafter_region.h"
+#include "collectors/cpu/sampler.h"
 #include "core/analysis/advice.h"
+#include "core/analysis/roofline.h"
 #include "core/formats/rafter_report/report_json.h"
 #include "core/measure/clock.h"
 #include "core/model/units.h"
+#include "core/run/worker/cpu_profile.h"
+#include "core/run/worker/entry_plan.h"
 #include "core/run/worker/execution.h"
 #include "core/run/worker/plugin_library.h"
 #include "core/run/worker/program_process.h"
@@ -25,16 +30,17 @@ constexpr double kSuspectCountingNs = 30e9;
 constexpr std::size_t kPieceBytes = 1 << 20;
 
 // Why a capture has no entries.
-Finding explain_emptiness(const Recording& recording, const ProgramRequest& program,
-                          const spool::Control& control) {
+Finding explain_emptiness(const Recording& recording, const CpuProfile& cpu,
+                          const ProgramRequest& program, const spool::Control& control) {
   const auto& labels = recording.timeline.labels;
   const auto kernel =
       std::ranges::find_if(labels, [](const Label& label) { return is_kernel(label.kind); });
-  if (kernel != labels.end()) {
+  if (kernel != labels.end() || cpu.unlisted) {
     return {Severity::error,
-            fmt::format("--kernel-filter '{}' matches none of the program's kernels",
-                        program.kernel_filter),
-            fmt::format("It must match part of a full name, such as {:.200}.", kernel->name)};
+            fmt::format("--kernel-filter '{}' matches none of the program's {}",
+                        program.kernel_filter, kernel != labels.end() ? "kernels" : "functions"),
+            fmt::format("It must match part of a full name, such as {:.200}.",
+                        kernel != labels.end() ? kernel->name : *cpu.unlisted)};
   }
   const bool by_program = program.trigger != spool::Trigger::none || program.launch_skip > 0;
   if (!control.opened || (by_program && control.begun == 0)) {
@@ -42,6 +48,9 @@ Finding explain_emptiness(const Recording& recording, const ProgramRequest& prog
             "Check --start-on, --delay and --launch-skip."};
   }
   if (recording.used_cuda) return {Severity::warning, "no kernel ran during the capture"};
+  if (program.cpu != CpuSampling::never)
+    return {Severity::warning,
+            "the program used too little CPU time during the capture to be sampled"};
   return find_collector() ? Finding{Severity::warning,
                                     "the program did not start CUDA while it was watched, so there "
                                     "are no kernels"}
@@ -79,14 +88,21 @@ class ProgramProfile {
     if (wanted_->duration_ns || wanted_->starts_on_signal ||
         wanted_->trigger != spool::Trigger::none || wanted_->launch_count > 0) {
       for (std::uint32_t i = 0; i < gpus().size(); ++i) get_roofs(i, false);
+      // Beside a GPU, it is most likely a CUDA program, which must not wait for these.
+      const bool for_cpu = wanted_->cpu == CpuSampling::always ||
+                           (wanted_->cpu != CpuSampling::never && gpus().empty());
+      if (for_cpu && cpu() != nullptr) get_cpu_roofs({1, cpu()->all_threads.value_or(1)}, false);
     }
     folder_.control().opened = !wanted_->delay_ns && !wanted_->starts_on_signal;
+    if (wanted_->cpu != CpuSampling::never && cpu() != nullptr)
+      cores_ = cpu()->all_threads.value_or(1);
     // From this message on the client passes signals to the program, so it precedes the start.
     enter(folder_.control().opened && wanted_->trigger == spool::Trigger::none
               ? CapturePhase::on
               : CapturePhase::waiting);
     process_.start(folder_.variables(), streams);
     started_ns_ = now_ns();
+    start_sampling(true);
     client_->send(process_.state());
     // Starting the driver takes a while, which is better spent now than after the program's end.
     [[maybe_unused]] const auto& started = gpus();
@@ -107,6 +123,52 @@ class ProgramProfile {
  private:
   const std::vector<DeviceOffer>& gpus() { return backends_->status("cuda").devices; }
 
+  const DeviceOffer* cpu() {
+    const auto& devices = backends_->status("scalar").devices;
+    return devices.empty() ? nullptr : devices.data();
+  }
+
+  void get_cpu_roofs(const std::vector<std::uint32_t>& counts, bool only_cached) {
+    Plan plan{.only_cached_roofs = only_cached};
+    for (const std::uint32_t threads : counts) {
+      if (with_cpu_roofs_.insert(threads).second) add_roof_job({{"scalar"}, *cpu()}, threads, plan);
+    }
+    if (!plan.roofs.empty()) execution_.run(plan, 0, 0);
+  }
+
+  void start_sampling(bool from_birth) {
+    if (sampler_ || wanted_->cpu == CpuSampling::never || phase_ != CapturePhase::on ||
+        (wanted_->launch_skip > 0 && folder_.control().begun == 0))
+      return;
+    // A collector starts to write as soon as its process starts CUDA.
+    sampler_.emplace(sampling::Sampler::Job{process_.pid(), from_birth, cores_, [this] {
+                                              return folder_.control().closed ||
+                                                     (wanted_->cpu != CpuSampling::always &&
+                                                      folder_.is_being_written());
+                                            }});
+  }
+
+  CpuProfile read_cpu(bool used_cuda) {
+    CpuProfile profile{KernelFilter(wanted_->kernel_filter), cpu()};
+    profile.add_regions(folder_.regions());
+    if (sampler_ && (!used_cuda || wanted_->cpu == CpuSampling::always))
+      profile.add_functions(sampler_->finish());
+    if (profile.ran_cuda_driver && !find_collector())
+      profile.findings.push_back(finding_of(missing_collector()));
+    return profile;
+  }
+
+  // After the kernels, to which the timeline and the advice point.
+  void add_cpu(CpuProfile profile, Report& report) {
+    get_cpu_roofs(profile.thread_counts(), !process_.state().has_ended());
+    for (Entry& entry : profile.entries) {
+      set_roof_fraction(entry, execution_.roofs());
+      report.entries.push_back(std::move(entry));
+    }
+    report.summary.value().cpu_ns = profile.cpu_ns;
+    if (profile.cpu_ns) report.summary->cpu_samples = profile.samples;
+  }
+
   void get_roofs(std::uint32_t device, bool only_cached) {
     if (!with_roofs_.insert(device).second) return;
     Plan plan = plan_gpu_roofs(device, *backends_);
@@ -117,6 +179,7 @@ class ProgramProfile {
   void enter(CapturePhase phase) {
     phase_ = phase;
     phase_began_ns_ = now_ns();
+    std::atomic_ref(folder_.regions().capturing) = phase == CapturePhase::on ? 1 : 0;
     client_->send(phase);
   }
 
@@ -168,6 +231,7 @@ class ProgramProfile {
     if (phase_ == CapturePhase::waiting && (by_program ? control.begun > 0 : control.opened.load()))
       enter(CapturePhase::on);
     if (phase_ != CapturePhase::on || control.closed) return;
+    start_sampling(false);
     const bool timed_out =
         wanted_->duration_ns && now_ns() - phase_began_ns_ >= *wanted_->duration_ns;
     if (timed_out || (control.ended_early > 0 && control.finished == control.begun))
@@ -211,14 +275,18 @@ class ProgramProfile {
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
     Recording recording = folder_.close();
-    if (recording.entries.empty() &&
+    CpuProfile on_cpu = read_cpu(recording.used_cuda);
+    std::ranges::move(on_cpu.findings, std::back_inserter(recording.findings));
+    if (recording.entries.empty() && on_cpu.entries.empty() &&
         (recording.findings.empty() || !wanted_->kernel_filter.empty()) && !interrupted_) {
-      recording.findings.push_back(explain_emptiness(recording, *wanted_, folder_.control()));
+      recording.findings.push_back(
+          explain_emptiness(recording, on_cpu, *wanted_, folder_.control()));
     }
     Report report{.entries = std::move(recording.entries),
                   .timeline = SharedTimeline(std::move(recording.timeline))};
     add_roofs(report);
     analyse_program(report);
+    add_cpu(std::move(on_cpu), report);
     Analysis analysis{report.summary.value(), report.advice,
                       recording.whole && !process_.state().signal && !interrupted_};
     analysis.summary.dropped_records = recording.dropped_records;
@@ -246,7 +314,9 @@ class ProgramProfile {
   ProgramProcess process_;
   RecordingFolder folder_;
   Execution execution_;
-  std::set<std::uint32_t> with_roofs_;
+  std::set<std::uint32_t> with_roofs_, with_cpu_roofs_;  // By device, and by threads.
+  std::uint32_t cores_ = 1;
+  std::optional<sampling::Sampler> sampler_;
 
   CapturePhase phase_ = CapturePhase::waiting;
   double started_ns_ = 0, phase_began_ns_ = 0;

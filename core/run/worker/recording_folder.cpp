@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "collectors/cpu/rafter_region.h"
 #include "core/analysis/counters.h"
 #include "core/measure/clock.h"
 #include "core/run/worker/backends.h"
@@ -29,18 +30,20 @@ RecordingFolder::RecordingFolder(const std::optional<Counting>& counting,
   };
   if (mkdtemp(name.data()) == nullptr) throw no_room();
   path_ = name;
-  const Descriptor file(
-      open((path_ / spool::kControlFile).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  // On a full disk, a page that is not allocated would kill whoever first wrote to it.
-  errno = posix_fallocate(file.get(), 0, sizeof(spool::Control));
-  void* memory = errno != 0 ? MAP_FAILED
-                            : mmap(nullptr, sizeof(spool::Control), PROT_READ | PROT_WRITE,
-                                   MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) {
+  const auto share = [&](const char* file_name, off_t bytes) {
+    const Descriptor file(open((path_ / file_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    // On a full disk, a page that is not allocated would kill whoever first wrote to it.
+    errno = posix_fallocate(file.get(), 0, bytes);
+    void* memory = errno != 0
+                       ? MAP_FAILED
+                       : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    if (memory != MAP_FAILED) return memory;
     const Error error = no_room();
     std::filesystem::remove_all(path_);
     throw Error(error);
-  }
+  };
+  regions_ = new (share(RAFTER_REGION_FILE, sizeof *regions_)) rafter_region_table{};
+  void* memory = share(spool::kControlFile, sizeof *control_);
   control_ = new (memory) spool::Control{.counters = counting.has_value(),
                                          .deep = counting && counting->deep,
                                          .every_call = program.every_call,
@@ -61,6 +64,7 @@ RecordingFolder::RecordingFolder(const std::optional<Counting>& counting,
 RecordingFolder::~RecordingFolder() {
   control_->closed = true;
   munmap(control_, sizeof *control_);
+  munmap(regions_, sizeof *regions_);
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }

@@ -7,6 +7,8 @@
 #include "core/run/process.h"
 #include "core/targets/request.h"
 
+struct rafter_region_table;
+
 namespace rafter {
 
 // The worker's side of a collector: a private, temporary folder with the control file, which the
@@ -21,6 +23,8 @@ class RecordingFolder {
   // They load the collector, if this Rafter has it, into a process and all that it starts.
   [[nodiscard]] Variables variables() const;
   [[nodiscard]] spool::Control& control() const { return *control_; }
+  // What rafter_region.h writes to.
+  [[nodiscard]] rafter_region_table& regions() const { return *regions_; }
   // Whether a collector has yet to write its last records.
   [[nodiscard]] bool is_being_written() const;
   // Ends the capture, waits a while for the collectors, and reads what they wrote.
@@ -31,6 +35,7 @@ class RecordingFolder {
   std::string filter_;
   std::vector<std::string> metrics_;
   spool::Control* control_ = nullptr;
+  rafter_region_table* regions_ = nullptr;
 };
 
 // The Error for a Rafter that has no collector.

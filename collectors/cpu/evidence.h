@@ -1,0 +1,70 @@
+#pragma once
+
+// What sampling a program leaves: places in files, not yet names.
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collectors/cpu/work.h"
+#include "core/run/descriptor.h"
+
+namespace rafter::sampling {
+
+// An executable or a library, or code with no file, whose name is then in brackets.
+struct Module {
+  std::string path;
+  Descriptor file;  // It outlives a program that deletes its own code.
+};
+
+struct Location {
+  std::uint32_t module = 0;
+  std::uint64_t offset = 0;  // In the file.
+
+  auto operator<=>(const Location&) const = default;
+};
+
+// The samples of one thread at one instruction.
+struct Presence {
+  pid_t process = 0;
+  std::uint64_t samples = 0;
+  double cpu_ns = 0;
+  double crowd_ns = 0;  // The same, times the number of the program's threads that were running.
+};
+
+// A close look at the instructions that a thread ran from one moment on.
+struct Observation {
+  enum class Kind : std::uint8_t {
+    glimpse,   // Only their mix is known.
+    counted,   // So is their number until a second stop, from a hardware counter.
+    retraced,  // The parts are exactly what ran until a second stop.
+  };
+  struct Part {
+    Location location;
+    std::uint64_t length = 0;
+    Work work;
+  };
+
+  Kind kind = Kind::glimpse;
+  Location start, end;
+  std::vector<Part> parts;
+  double stands_for_ns = 0;  // The CPU time since the one before.
+  double cpu_ns = 0;         // Between the stops. 0 if there was no usable second stop.
+  double instructions = 0;   // If counted.
+  // About how many retraced ones it shows to be wrong, by having missed whole rounds of a loop.
+  double doubts = 0;
+};
+
+struct Evidence {
+  std::vector<Module> modules;
+  std::map<std::pair<Location, pid_t>, Presence> samples;  // By thread too.
+  std::vector<Observation> observations;                   // In order of time.
+  // The errno of the last thread that could not be stopped, and the CPU time of all such.
+  int refusal = 0;
+  double refused_ns = 0;
+};
+
+}  // namespace rafter::sampling

@@ -1,0 +1,151 @@
+// Real programs, through the command line.
+
+#include <csignal>
+
+#include "core/chart/roofline_chart.h"
+#include "core/model/quantity.h"
+#include "tests/cli/cli_fixture.h"
+#include "tests/support/recordings.h"
+
+namespace rafter::test {
+namespace {
+
+using testing::DoubleNear;
+using testing::Optional;
+
+#ifdef __x86_64__
+constexpr bool kDecodes = true;
+#else
+constexpr bool kDecodes = false;
+#endif
+
+struct CpuPrograms : Cli {
+  static Report profile(const std::string& program, const std::string& arguments,
+                        const std::string& options = "") {
+    return report_of("profile binary" + options, 0,
+                     split(RAFTER_PROGRAMS + program + " -- " + arguments, " "));
+  }
+
+  static const Entry& find(const Report& report, const std::string& name, bool region = false) {
+    const auto found = std::ranges::find_if(report.entries, [&](const Entry& own) {
+      return own.name.find(name) != std::string::npos && own.cpu &&
+             own.cpu->module.has_value() != region;
+    });
+    if (found == report.entries.end()) throw Error(Fault::failed, "there is no entry for " + name);
+    return *found;
+  }
+};
+
+struct Undisturbed : CpuPrograms, testing::WithParamInterface<const char*> {};
+
+TEST_F(CpuPrograms, GetTheirFunctionsTimesAndWork) {
+  const Report report = profile("loops", "0.8 triad stencil search");
+  for (const char* name : {"triad", "stencil", "search"}) {
+    EXPECT_THAT(find(report, name).total_ns, Optional(DoubleNear(0.8e9, 0.1e9))) << name;
+    EXPECT_THAT(find(report, name).hot_lines.at(0).file, HasSubstr("loops.c"));
+  }
+  const Entry& region = find(report, "triad", true);
+  EXPECT_EQ(region.work_origin, "declared");
+  EXPECT_THAT(region.intensity, Optional(DoubleNear(1.0 / 12, 1e-9)));
+  EXPECT_TRUE(region.roof_fraction);
+  if (!kDecodes) GTEST_SKIP() << "only x86-64 is decoded";
+
+  const Entry& triad = find(report, "triad");
+  EXPECT_THAT(triad.intensity, Optional(DoubleNear(1.0 / 12, 0.001)));
+  EXPECT_THAT(find(report, "stencil").intensity, Optional(DoubleNear(5.0 / 48, 0.001)));
+  EXPECT_EQ(
+      std::tie(triad.work_origin, triad.dtype, triad.backend, triad.threads, triad.bytes.dram),
+      std::tuple("instructions", "f64", "sse2", 1U, std::nullopt));
+  // A count and not a speed. A busy machine may leave it unknown.
+  EXPECT_NEAR(triad.flops.value_or(*region.flops) / *region.flops, 1, 0.2);
+  const Entry& search = find(report, "search");
+  EXPECT_NEAR(search.intensity.value_or(1.0 / 16), 1.0 / 16, 0.003);
+  EXPECT_EQ(search.flops.has_value(), !search.cpu->gap);
+  EXPECT_THAT(rafter("show 1 --details 9").out,
+              testing::AllOf(HasSubstr("128-bit"), HasSubstr("Samples")));
+}
+
+TEST_F(CpuPrograms, AreNamedWithOrWithoutSymbols) {
+  for (const char* program : {"loops_static", "loops_linked"})
+    EXPECT_GT(find(profile(program, "0.2 triad"), "triad").time_share, 0.5) << program;
+  EXPECT_GT(find(profile("loops_stripped", "0.2 triad"), "loops_stripped+0x").time_share, 0.5);
+}
+
+TEST_F(CpuPrograms, AreFollowedThroughThreadsForksAndExecs) {
+  const Report report = profile("manners", "family");
+  for (const char* name : {"spin<1>", "spin<2>", "spin<3>"})
+    EXPECT_THAT(find(report, name).total_ns, Optional(DoubleNear(0.2e9, 0.06e9))) << name;
+  EXPECT_NE(find(report, "spin<1>").process, find(report, "spin<2>").process);
+}
+
+TEST_P(Undisturbed, BySampling) {
+  if (!kDecodes) GTEST_SKIP() << "system calls are only mended on x86-64";
+  EXPECT_GT(profile("manners", GetParam()).summary.value().cpu_samples, 10U);
+}
+INSTANTIATE_TEST_SUITE_P(Programs, Undisturbed,
+                         testing::Values("waits", "transfers", "signals", "jobs", "execs"),
+                         [](const auto& own) { return own.param; });
+
+TEST_F(CpuPrograms, ThatCannotBeTracedRunAndSayWhy) {
+  const Report report = profile("manners", "debugged");
+  ASSERT_EQ(report.findings.size(), 1U);
+  EXPECT_THAT(report.findings[0].message, HasSubstr("ptrace was refused"));
+}
+
+TEST_F(CpuPrograms, KeepToTheFilterAndTheCapture) {
+  const Report filtered = profile("loops", "0.2 triad stencil", " --kernel-filter ^sten");
+  ASSERT_EQ(filtered.entries.size(), 2U);
+  EXPECT_THAT(find(filtered, "stencil").time_share, Optional(DoubleNear(0.45, 0.15)));
+  EXPECT_THAT(
+      rafter("profile binary --kernel-filter absent " RAFTER_PROGRAMS "manners -- spin").err,
+      HasSubstr("matches none of the program's functions"));
+
+  // It spins in one function before the capture, and in others during it.
+  const std::string started = home.path() / "started";
+  auto words = rafter_words("profile binary --json --start-on signal sh -- -c");
+  words.insert(
+      words.end(),
+      {R"("$0"loops 0.2 triad; touch "$1"; until [ -e "$1.go" ]; do sleep 0.02; done; "$0"loops 0.3 stencil)",
+       RAFTER_PROGRAMS, started});
+  Command command(words);
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(started); }));
+  kill(command.pid(), SIGUSR1);
+  usleep(200'000);
+  [[maybe_unused]] const auto go = home.write("started.go", "");
+  const Report late = report_from_json(command.wait().out);
+  EXPECT_GT(find(late, "stencil").time_share, 0.5);
+  EXPECT_EQ(std::ranges::count(late.entries, "triad", &Entry::name), 0);
+}
+
+TEST_F(CpuPrograms, ThatStartCudaHaveFunctionsOnlyOnRequest) {
+  auto words = replaying("known_work-5");
+  words[2] = RAFTER_PROGRAMS "manners spin; " + words[2];
+  words.insert(words.begin(), "--");
+  const Report plain = report_of("profile binary", 0, words);
+  EXPECT_TRUE(std::ranges::all_of(plain.entries,
+                                  [](const Entry& own) { return own.launches && !own.cpu; }));
+  EXPECT_FALSE(plain.summary.value().cpu_ns);
+  const Report both = report_of("profile binary --cpu always", 0, words);
+  EXPECT_EQ(both.entries.at(0), plain.entries.at(0));
+  EXPECT_GT(find(both, "spin<3>").time_share, 0.5);
+  EXPECT_THAT(
+      report_from_json(
+          rafter("profile binary --json --cpu never " RAFTER_PROGRAMS "manners -- spin").out)
+          .entries,
+      IsEmpty());
+}
+
+TEST(CpuChart, ShowsAnUnknownRateAsALineThroughTheIntensity) {
+  const Entry known{
+      .name = "known", .latency_ns = 1e9, .flops = 1e10, .intensity = 0.5, .cpu = CpuCode{}};
+  const Report report{.entries = {known, {.name = "unknown", .intensity = 0.5, .cpu = CpuCode{}}}};
+  const DrawList list = lay_out_roofline(report, {}, {0, 0, 900, 600}, kLightPalette,
+                                         {[](const auto&) { return 50.0; }, 14})
+                            .list;
+  const auto dot = std::ranges::find(list.marks, Subject{Subject::Kind::entry, 0}, &Mark::subject);
+  ASSERT_NE(dot, list.marks.end());
+  EXPECT_EQ(hit_test(list, {dot->centre.x, list.plot.top + 1}), (Subject{Subject::Kind::entry, 1}));
+}
+
+}  // namespace
+}  // namespace rafter::test
