@@ -40,7 +40,7 @@ std::string remarks(const Report& report) {
   for (const Entry& entry : report.entries) {
     if (entry.status == Status::ok && report.entries.size() > 1) continue;
     const std::string subject =
-        entry.status == Status::unavailable ? entry.backend : entry_title(entry);
+        entry.status == Status::unavailable ? format_backend(entry) : entry_title(entry);
     const std::string summary = entry_details(entry, report.roofs).summary;
     std::string line =
         entry.status == Status::ok ? summary : fmt::format("{}: {}", subject, summary);
