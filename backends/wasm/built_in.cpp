@@ -10,8 +10,8 @@
 
 asm(".pushsection .rodata\nrafter_module:\n.incbin \"" RAFTER_MODULE
     "\"\nrafter_module_end:\n.popsection");
-extern "C" [[gnu::visibility("hidden")]] const char rafter_module,
-    rafter_module_end;  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming): they are the assembler's labels.
+extern "C" [[gnu::visibility("hidden")]] const char rafter_module, rafter_module_end;
 
 namespace rafter::wasm {
 namespace {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): the kernels cannot use the standard library's.
 namespace rafter::cpu {
 
 // The narrow types are only stored. Arithmetic on them is in f32.
@@ -139,3 +140,4 @@ struct KernelSet {
 extern const KernelSet kScalar, kSse2, kAvx2, kAvx512, kNeon, kSimd128;
 
 }  // namespace rafter::cpu
+// NOLINTEND(modernize-avoid-c-arrays)

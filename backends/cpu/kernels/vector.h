@@ -71,7 +71,8 @@ Vector<T> splat(T value) {
   return value - Vector<T>{};
 }
 
-// A vector's worth of a narrow type, and the same in the low halves of whole lanes.
+// A vector's worth of a narrow type, and the same in whole lanes: raise_bits() fills their high
+// halves, and pack() takes their low ones.
 using NarrowBits = Lanes<std::uint16_t, kLanes<float>>;
 using WideBits = Lanes<std::uint32_t, kLanes<float>>;
 
@@ -85,9 +86,10 @@ inline NarrowBits to_half(Vector<float> value) {
   return reinterpret_cast<NarrowBits>(
       _mm512_maskz_cvtps_ph(kAllLanes, value, _MM_FROUND_TO_NEAREST_INT));
 }
-inline WideBits extend(NarrowBits bits) {
+inline WideBits raise_bits(NarrowBits bits) {
   return reinterpret_cast<WideBits>(
-      _mm512_maskz_cvtepu16_epi32(kAllLanes, reinterpret_cast<__m256i>(bits)));
+             _mm512_maskz_cvtepu16_epi32(kAllLanes, reinterpret_cast<__m256i>(bits)))
+         << 16;
 }
 inline NarrowBits pack(WideBits bits) { return __builtin_convertvector(bits, NarrowBits); }
 #elif RAFTER_VECTOR_BYTES == 32
@@ -97,8 +99,13 @@ inline Vector<float> from_half(NarrowBits bits) {
 inline NarrowBits to_half(Vector<float> value) {
   return reinterpret_cast<NarrowBits>(_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
-inline WideBits extend(NarrowBits bits) {
-  return reinterpret_cast<WideBits>(_mm256_cvtepu16_epi32(reinterpret_cast<__m128i>(bits)));
+inline WideBits raise_bits(NarrowBits bits) {
+  // One shuffle of bytes, in which an index of 0xff gives a zero.
+  constexpr WideBits kOrder{0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
+                            0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff};
+  return reinterpret_cast<WideBits>(
+      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(reinterpret_cast<__m128i>(bits)),
+                          reinterpret_cast<__m256i>(kOrder)));
 }
 inline NarrowBits pack(WideBits bits) {
   const auto both = reinterpret_cast<__m256i>(bits);
@@ -108,7 +115,7 @@ inline NarrowBits pack(WideBits bits) {
 #elif RAFTER_VECTOR_BYTES == 16 && defined(__aarch64__)
 inline Vector<float> from_half(NarrowBits bits) { return vcvt_f32_f16(vreinterpret_f16_u16(bits)); }
 inline NarrowBits to_half(Vector<float> value) { return vreinterpret_u16_f16(vcvt_f16_f32(value)); }
-inline WideBits extend(NarrowBits bits) { return vmovl_u16(bits); }
+inline WideBits raise_bits(NarrowBits bits) { return vshll_n_u16(bits, 16); }
 inline NarrowBits pack(WideBits bits) { return vmovn_u32(bits); }
 #endif
 
@@ -117,7 +124,7 @@ inline Vector<float> widen(Half /*type*/, NarrowBits bits) { return from_half(bi
 inline NarrowBits narrow(Half /*type*/, Vector<float> value) { return to_half(value); }
 
 inline Vector<float> widen(BFloat /*type*/, NarrowBits bits) {
-  return reinterpret_cast<Vector<float>>(extend(bits) << 16);
+  return reinterpret_cast<Vector<float>>(raise_bits(bits));
 }
 // To nearest, and ties to even. A NaN stays one, since arithmetic on bf16 leaves its low half zero.
 inline NarrowBits narrow(BFloat /*type*/, Vector<float> value) {
