@@ -61,7 +61,7 @@ TEST(MachineCode, EachQuantizedSetKeepsToItsOwnInstructions) {
 
 TEST(MachineCode, RunsOnTheFirstX8664Cpus) {
   const Outcome outcome = Command({"qemu-x86_64", "-cpu", "Opteron_G1", RAFTER_CONFORMANCE,
-                                   "--gtest_filter=*Hot*:*Probes*-*/vulkan:*/wgpu"})
+                                   "--gtest_filter=*Hot*:*Probes*-*/vulkan:*/wgpu:*/web"})
                               .wait();
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, testing::HasSubstr("this CPU does not have avx2"));
