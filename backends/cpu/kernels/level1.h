@@ -22,9 +22,9 @@ Real<T> reduce_sum(const Part<T>& p) {
 // out = combine(a, b).
 template <class T>
 [[gnu::always_inline]] inline Real<T> write_part(const Part<T>& p, const T* a, const T* b,
-                                                 auto combine) {
-  with_read(p.past_caches, [&p, combine, a = a + p.first, b = b + p.first](auto read) {
-    Output<T>(p.out + p.first, p.past_caches).append(p.count, [=](auto at) {
+                                                 auto combine, bool may_stream = true) {
+  with_read(p.past_caches, [&p, combine, may_stream, a = a + p.first, b = b + p.first](auto read) {
+    Output<T>(p.out + p.first, p.past_caches && may_stream).append(p.count, [=](auto at) {
       return combine(read(at, a), read(at, b));
     });
   });
@@ -43,7 +43,11 @@ Real<T> triad(const Part<T>& p) {
 
 template <class T>
 Real<T> saxpy(const Part<T>& p) {
-  return write_part(p, p.x, p.out, [s = splat(p.s)](auto x, auto y) { return y + (s * x); });
+  // Streaming over lines that were just read gains a quarter on an EPYC with AVX2, and loses a
+  // third on a Xeon with AVX-512.
+  return write_part(
+      p, p.x, p.out, [s = splat(p.s)](auto x, auto y) { return y + (s * x); },
+      kVectorBytes < kLineBytes);
 }
 
 }  // namespace
