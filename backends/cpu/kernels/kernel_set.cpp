@@ -34,6 +34,7 @@ constinit const KernelSet RAFTER_KERNEL_SET{
     {peak<double>, peak_operations_per_round<double>},
     {read_probe<1>, read_probe<4>, copy_probe<false>, triad_probe<false>, update_probe,
      kHasStreaming ? copy_probe<true> : nullptr, kHasStreaming ? triad_probe<true> : nullptr,
+     kHasStreaming ? four_copies_probe : nullptr,
      kPrefetchesStreams ? read_probe<4, true> : nullptr,
      kPrefetchesStreams ? copy_probe<true, true> : nullptr,
      kPrefetchesStreams ? triad_probe<true, true> : nullptr}};

@@ -115,6 +115,7 @@ inline constexpr StreamProbe kStreamProbes[]{
     {"probe_update", "cached stores", false},
     {"probe_copy", "streaming stores", true},
     {"probe_triad", "streaming stores", true},
+    {"probe_copy", "streaming stores, four streams", true},
     {"probe_read", "four streams, prefetched", true},
     {"probe_copy", "streaming stores, prefetched", true},
     {"probe_triad", "streaming stores, prefetched", true},

@@ -109,6 +109,25 @@ double copy_probe(const StreamArguments& slab) {
       slab, [in = slab.in](std::size_t i) { return kRead<Prefetching>(Whole<float>{i}, in); });
 }
 
+// Each stream stores whole lines in its turn, so that none is left half written.
+inline double four_copies_probe(const StreamArguments& slab) {
+  constexpr std::size_t kTurn = 2 * kLineBytes / sizeof(float);
+  const float* in = slab.in;
+  float* out = slab.out;
+  const std::size_t n = slab.n;
+  for (std::uint64_t pass = slab.passes; pass > 0; --pass) {
+    for (std::size_t first = 0; first < n / 4; first += kTurn) {
+      for (std::size_t at = first; at < n; at += n / 4) {
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < kTurn; i += kLanes<float>)
+          store_streaming(out + at + i, kRead<kPrefetchesStreams>(Whole<float>{at + i}, in));
+      }
+    }
+    finish_streaming();
+  }
+  return 0;
+}
+
 template <bool Streaming, bool Prefetching = false>
 double triad_probe(const StreamArguments& slab) {
   return write_passes<Streaming>(
