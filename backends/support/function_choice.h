@@ -30,7 +30,9 @@ inline std::string plain_name(const std::string& symbol) {
 // there must be only one. `what` is "kernel" or "function".
 inline std::size_t choose_function(const std::vector<std::string>& symbols, const char* wanted,
                                    const char* what) {
-  if (symbols.empty()) throw Error(Fault::usage, fmt::format("the file has no {}", what));
+  if (symbols.empty())
+    throw Error(Fault::usage, fmt::format("the file has no {}", what),
+                "A template needs an instance, such as NAME<float>.");
   if (wanted == nullptr && symbols.size() == 1) return 0;
   const std::string name = wanted == nullptr ? "" : wanted;
   if (const auto exact = std::ranges::find(symbols, name); exact != symbols.end())

@@ -200,7 +200,10 @@ std::string explain(const Entry& entry, const Placement& placement) {
     text += memory_bound ? " Only moving fewer bytes can make it much faster."
                          : " Only doing fewer operations can make it much faster.";
   }
-  if (placement.fraction > 1 && entry.bytes.dram) {
+  if (placement.fraction > 1.1 && entry.work_origin == "declared") {
+    text +=
+        " It is above its roof: check the work that it declares, and that the call does all of it.";
+  } else if (placement.fraction > 1 && entry.bytes.dram) {
     text += " It is above its roof: its bytes and its time come from different launches.";
   } else if (placement.fraction > 1) {
     text += entry.cache == Cache::cold ? " It is above its roof: a short cold call ends before its "

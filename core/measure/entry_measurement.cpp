@@ -117,15 +117,16 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
     if (entry.cache == Cache::hot) run_timed(kernel, EntryJob::kFurtherCalls);
     return entry;
   }
-  const Verdict verdict = checked ? verify(workload, problem)
-                                  : Verdict{.fault = find_misstep(job.call.value(), workload)};
-  entry.max_rel_error = verdict.max_rel_error;
-  if (checked) entry.tolerance = problem.tolerance;
-  if (verdict.fault) {
-    entry.status = Status::wrong;
+  const auto is_right = [&] {
+    const Verdict verdict = checked ? verify(workload, problem)
+                                    : Verdict{.fault = find_misstep(job.call.value(), workload)};
+    entry.max_rel_error = std::max(entry.max_rel_error, verdict.max_rel_error);
     entry.reason = verdict.fault;
-    return entry;
-  }
+    if (verdict.fault) entry.status = Status::wrong;
+    return !verdict.fault;
+  };
+  if (checked) entry.tolerance = problem.tolerance;
+  if (!is_right()) return entry;
 
   require_plausible_timer(kernel, first);
   // A GPU's first call can include loading its code. A CPU's is as good as any, once it is long.
@@ -135,7 +136,14 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
   if (session.on_cpu() && first.device_ns > policy.patience_ns / 2) {
     record({.samples_ns = {first.device_ns}, .total_ns = first.device_ns}, entry);
   } else {
-    record(sample_kernel(session, kernel, entry.cache == Cache::cold, policy), entry);
+    const Sampling sampling = sample_kernel(session, kernel, entry.cache == Cache::cold, policy);
+    // A user's code can keep state, so that only its first call does the work.
+    if (job.call && sampling.samples_ns.size() > 1) {
+      workload.refill(problem);
+      kernel.run(1);
+      if (!is_right()) return entry;
+    }
+    record(sampling, entry);
   }
   if (job.runs) keep_minimum(entry);
   const Conditions conditions = session.conditions();

@@ -31,17 +31,27 @@ std::vector<BufferArgument> Workload::set_up(const Session& session, const Probl
     const std::uint64_t bytes = count * bytes_of(type);
     Buffer buffer(session, bytes + (2 * kGuardBytes));
     fill_with(buffer, 0, kGuardBytes, kPoison);
-    if (fill == Fill::random) {
+    if (fill == Fill::random)
       inputs_.push_back(own_input ? own_input() : Input(type, count, inputs_.size(), amplitude));
-      fill_with(buffer, kGuardBytes, bytes, type, inputs_.back());
-    } else {
-      fill_with(buffer, kGuardBytes, bytes, fill == Fill::poison ? kPoison : std::byte{0});
-    }
     fill_with(buffer, kGuardBytes + bytes, kGuardBytes, kPoison);
     arguments.push_back({buffer.handle(), kGuardBytes, bytes});
     buffers_.push_back({std::move(buffer), bytes, fill == Fill::random});
   }
+  refill(problem);
   return arguments;
+}
+
+void Workload::refill(const Problem& problem) const {
+  auto input = inputs_.begin();
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const BufferSpec& spec = problem.buffers[i];
+    if (spec.fill == Fill::random) {
+      fill_with(buffers_[i].buffer, kGuardBytes, buffers_[i].bytes, spec.type, *input++);
+    } else {
+      fill_with(buffers_[i].buffer, kGuardBytes, buffers_[i].bytes,
+                spec.fill == Fill::poison ? kPoison : std::byte{0});
+    }
+  }
 }
 
 void Workload::read_result(std::uint64_t offset, std::span<std::byte> bytes) const {

@@ -24,6 +24,8 @@ class Workload {
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
 
+  // Puts back what the buffers held at first, but leaves their guards as they are.
+  void refill(const Problem& problem) const;
   // Copies part of the last buffer from the device.
   void read_result(std::uint64_t offset, std::span<std::byte> bytes) const;
   void read(std::size_t buffer, std::uint64_t offset, std::span<std::byte> bytes) const;

@@ -63,6 +63,7 @@ struct PtxKernel {
 struct PtxFile {
   std::string path, text;
   std::string version, target;
+  bool debug = false;
   std::vector<PtxKernel> kernels;
 };
 

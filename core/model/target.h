@@ -73,6 +73,7 @@ enum class Parameter : std::uint8_t {
   block,
   shared,
   as,
+  roof,
   with,
   flops,
   bytes,
@@ -84,7 +85,7 @@ constexpr auto enum_names(Parameter) {
                    "kernel_filter", "start_on", "delay", "duration", "launch_skip", "launch_count",
                    "trace", "no_counters", "roofline", "deep", "metrics", "replay", "cpu", "runs",
                    "all", "source", "entry", "call", "defines", "grid", "block", "shared", "as",
-                   "with", "flops", "bytes", "host");
+                   "roof", "with", "flops", "bytes", "host");
 }
 
 // What to measure, in the user's own words. A parameter that is absent has its default.

@@ -112,6 +112,14 @@ Explanation explain_ptx(const ExplainRequest& request) {
     }
   }
   for (PtxFile& file : explanation.files) {
+    if (file.debug) {
+      explanation.findings.push_back(
+          {Severity::note,
+           fmt::format(
+               "{} is a debug build, whose loads and stores name no space and count as other",
+               file.path),
+           "Build it without -G."});
+    }
     try {
       if (request.ptxas != UsePtxas::never) add_real_resources(request, file);
     } catch (const Error& error) {

@@ -158,7 +158,10 @@ std::string why_unplaced(const Entry& entry) {
   if (entry.backend == "benchmark" && !(entry.flops && entry.bytes.core))
     return "It needs bytes_per_second and a FLOP/s counter to be on the roofline.";
   if (!entry.launches && !(entry.flops && (entry.bytes.core || entry.bytes.dram)))
-    return "Its work is not known: --flops and --bytes put it on the roofline.";
+    return fmt::format("It needs {} to be on the roofline.", entry.flops ? "--bytes"
+                                                             : entry.bytes.core
+                                                                 ? "--flops"
+                                                                 : "--flops and --bytes");
   if (!entry.launches || (entry.flops && entry.bytes.dram && entry.latency_ns))
     return "No roof in this report applies to it.";
   if (gpu::is_communication(entry.name))

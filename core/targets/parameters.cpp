@@ -213,6 +213,19 @@ Parameters for_code(Parameters own, const Parameters& tuning) {
               {Parameter::bytes, "bytes", ValueType::text, "EXPR",
                "The bytes that one call of your code reads and writes, such as 12*n", "unknown"}});
   own.insert(own.end(), tuning.begin(), tuning.end());
+  ParameterSpec roof{Parameter::roof,
+                     "roof",
+                     ValueType::choice,
+                     "NAME",
+                     "The compute roof that bounds your code",
+                     "its type's",
+                     {"f64", "f32", "f16", "bf16", "i8"},
+                     "",
+                     true};
+  for (const auto& type : operation_types()) {
+    if (type != "f32") roof.choices.push_back("tensor_" + type);
+  }
+  own.push_back(roof);
   return with_shared(own);
 }
 

@@ -105,7 +105,7 @@ void require_match(const Declared& declared, const UserArgument& given) {
 // The declared arguments, with the user's values or else the usual ones.
 std::vector<UserArgument> complete(const std::vector<Declared>& parameters,
                                    std::vector<UserArgument> given,
-                                   const std::vector<UserArgument>& roles, const Shape& size,
+                                   const std::vector<UserArgument>& roles, double length,
                                    const NamedValues& variables) {
   std::vector<std::string> names{"n"};
   for (const Declared& declared : parameters) names.push_back(declared.name);
@@ -119,7 +119,7 @@ std::vector<UserArgument> complete(const std::vector<Declared>& parameters,
     if (own != given.end()) {
       arguments.push_back(*own);
     } else if (declared.kind == ArgumentKind::buffer) {
-      arguments.push_back(usual_buffer(declared, usual_length(size)));
+      arguments.push_back(usual_buffer(declared, length));
     } else if (const auto known = variables.find(declared.name); known != variables.end()) {
       arguments.push_back({declared.name, declared.kind, known->second});
     } else {
@@ -201,6 +201,12 @@ void bind_launch(const UserCode& user, const Shape& fixed_block, bool launches,
   blame(Parameter::grid, user.block ? "--grid" : "--dispatch", [&] {
     if (user.grid) grid = read_sides(*user.grid, variables);
     if (block.empty()) return;
+    if (bound.size.empty() && grid.empty() && !arguments.empty() &&
+        (user.flops || user.bytes ||
+         std::ranges::count(arguments, ArgumentKind::buffer, &UserArgument::kind) > 0)) {
+      throw Error(Fault::usage, "nothing says how many threads to launch",
+                  "Give it, or --size, or an argument called n.");
+    }
     if (bound.size.empty()) {
       const double invocations = std::min(volume(grid) * volume(block), 0x1p63);
       bound.size = {grid.empty() ? kUsualInvocations : static_cast<std::uint64_t>(invocations)};
@@ -228,7 +234,16 @@ UserCase bind_user_code(const UserCode& user, const Shape& size, const Descripti
   }
   if (size.size() <= 3) add_size(size, variables);
   blame(Parameter::call, "--args", [&] {
+    const NamedValues sides = variables;
     if (user.arguments) arguments = parse_arguments(*user.arguments, variables, roles);
+    for (const char* side : {"m", "n", "k"}) {
+      const bool from_size = size.size() > 1 ? sides.contains(side) : !size.empty() && *side == 'n';
+      if (from_size && sides.at(side) != variables.at(side))
+        throw Error(Fault::usage,
+                    fmt::format("{0} is {1}, and --size makes it {2}", side, variables.at(side),
+                                sides.at(side)),
+                    fmt::format("Write just {} to pass the size.", side));
+    }
     if (size.empty() && variables.contains("n"))
       bound.size = {evaluate_count("n", variables, kMaxExtent)};
   });
@@ -242,8 +257,14 @@ UserCase bind_user_code(const UserCode& user, const Shape& size, const Descripti
   if (!size.empty()) bound.size = size;
   blame(Parameter::call, "--args", [&] {
     if (shader && description == nullptr) return;
-    if (shader)
-      arguments = complete(description->parameters, arguments, roles, bound.size, variables);
+    if (shader) {
+      // A dispatch of the user's own can reach far more elements than one side of the size.
+      const double threads = user.grid ? volume(bound.call.grid) * volume(bound.call.block) : 0;
+      const double length = usual_length(bound.size);
+      arguments =
+          complete(description->parameters, arguments, roles,
+                   threads > length + volume(bound.call.block) ? threads : length, variables);
+    }
     if (!shader && !user.arguments) arguments = roles;
     require_roles(roles, arguments, user.backend == "library");
   });

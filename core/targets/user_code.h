@@ -19,6 +19,7 @@ struct UserCode {
   const Operation* operation = nullptr;  // What it implements, if the user says.
   std::vector<Shape> sizes;              // One empty shape if none was given.
   std::optional<DType> dtype;
+  std::optional<std::string> roof;
   // As typed, since they depend on the size.
   std::optional<std::string> arguments, grid, block, shared, flops, bytes;
 };

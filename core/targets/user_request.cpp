@@ -100,7 +100,7 @@ std::vector<UserCode> read_user_code(const Target& target) {
   });
   if (user.code.path.empty()) {
     using enum Parameter;
-    for (const Parameter id : {entry, as, call, defines, grid, block, shared, flops, bytes}) {
+    for (const Parameter id : {entry, as, call, defines, grid, block, shared, flops, bytes, roof}) {
       if (id != kernel_parameter(target.kind))
         reader.forbid(id, "it is for your own code, and a built-in kernel needs only --size");
     }
@@ -110,6 +110,7 @@ std::vector<UserCode> read_user_code(const Target& target) {
                                   {Parameter::call, &user.arguments},
                                   {Parameter::grid, &user.grid},
                                   {Parameter::shared, &user.shared},
+                                  {Parameter::roof, &user.roof},
                                   {Parameter::flops, &user.flops},
                                   {Parameter::bytes, &user.bytes}}) {
     reader.read(id, [field = field](const auto& text) { *field = text; });

@@ -10,6 +10,9 @@ namespace rafter::test {
 // The report of a `rafter` command, which must succeed.
 Report measure(const std::string& arguments);
 
+// Of the rate of its own access pattern.
+double share_of_dram(const Report& report, const Entry& entry);
+
 void roofs_against_likwid(Scoreboard& board);
 void gemm_against_openblas(Scoreboard& board);
 void quantized_against_ggml(Scoreboard& board);

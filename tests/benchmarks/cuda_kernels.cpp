@@ -48,13 +48,6 @@ void gemm_against_cublas(Scoreboard& board) {
 
 namespace {
 
-double share_of_dram(const Report& report, const Entry& entry) {
-  const auto roof = std::ranges::find_if(report.roofs, [&](const Roof& own) {
-    return own.name == "dram" && own.pattern == entry.pattern;
-  });
-  return bytes_per_second(entry).value() / roof->value;
-}
-
 void judge_bandwidths(Scoreboard& board, const std::string& kernels, const std::string& sizes,
                       const std::string& dtype) {
   const Report report =

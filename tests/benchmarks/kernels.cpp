@@ -48,20 +48,23 @@ void gemm_against_openblas(Scoreboard& board) {
   race_openblas(board, "parallel", "auto");
 }
 
+double share_of_dram(const Report& report, const Entry& entry) {
+  const auto roof = std::ranges::find_if(report.roofs, [&](const Roof& own) {
+    return own.name == "dram" && own.pattern == entry.pattern && same_resources(own, entry);
+  });
+  return bytes_per_second(entry).value() / roof->value;
+}
+
 void kernel_bandwidths(Scoreboard& board) {
   for (const Operation& operation : catalogue()) {
     if (!operation.pattern || operation.family != Family::dense) continue;
     // A round size and an odd one, each of about a gigabyte or more.
     const Report report =
-        measure(fmt::format("roofline --kernels {} --size {}", operation.name,
+        measure(fmt::format("roofline --target cpu --kernels {} --size {}", operation.name,
                             operation.rank == 1 ? "256M,200000003" : "16384,30011x6007"));
     std::map<std::string, std::vector<double>> shares;
-    for (const Entry& entry : report.entries) {
-      const auto roof = std::ranges::find_if(report.roofs, [&](const Roof& own) {
-        return own.name == "dram" && own.pattern == entry.pattern && same_resources(own, entry);
-      });
-      shares[entry.backend].push_back(bytes_per_second(entry).value() / roof->value);
-    }
+    for (const Entry& entry : report.entries)
+      shares[entry.backend].push_back(share_of_dram(report, entry));
     for (const auto& [backend, both] : shares) {
       board.judge(fmt::format("{} on {}", operation.name, backend),
                   fmt::format("{} and {} of DRAM {}", format_percent(both.at(0)),

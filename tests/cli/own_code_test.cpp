@@ -26,6 +26,11 @@ TEST_F(Cli, ALibraryFunctionIsPlacedByItsDeclaredWork) {
   EXPECT_EQ(entry.work_origin, "declared");
   EXPECT_FALSE(entry.max_rel_error);
   EXPECT_TRUE(entry.roof_fraction);
+  const Entry half =
+      report_of(call_of("does_nothing --args n=9,s=f32:1,x=f16[n],y=f16[1M] --flops 9 --bytes 36"))
+          .entries.at(0);
+  EXPECT_EQ(half.flops_by_type.count("f32"), 1U);
+  EXPECT_EQ(half.working_set_bytes, 36U);
   EXPECT_FALSE(report_of(call_of("fills --args n=9,y=out:f32[n]")).entries.at(0).flops);
   report_of(call_of("checks --args a=-1,b=f64:0.1,c=3,d=f32:2.5,e=1T,f=1,g=2,h=3,i=4,cpus=1"));
 }
@@ -59,6 +64,7 @@ TEST_F(Cli, AFunctionThatMisbehavesFailsItsEntry) {
         {"hangs --timeout 1s", "timed out", 3},
         {"checks --args a=0", "status 9", 3},
         {"checks --args a=1.5", "a float or a double", 3},
+        {"fills_once --args n=9,y=out:f32[n]", "y[0] was not written", 1},
         {"fills --args n=9,y=f32[8]", "outside the buffer y", 1},
         {"fills --args n=9,y=out:f32[10]", "y[9] was not written", 1}}) {
     EXPECT_THAT(report_of(call_of(call), exit_code).entries.at(0).reason.value_or(""),
@@ -87,6 +93,12 @@ TEST_F(Cli, ASuitesCasesLandOnTheRoofline) {
   EXPECT_TRUE(report.entries[0].roof_fraction);
   EXPECT_EQ(report.entries[1].threads, 2U);
   EXPECT_EQ(report.entries[1].flops, 2 * 2 * 65536);
+  const std::string kept = home.write("kept.json", "earlier results");
+  EXPECT_THAT(rafter(suite + "none", {"--benchmark_bogus", "--benchmark_out=" + kept}).err,
+              HasSubstr("the suite exited with status 1"));
+  EXPECT_EQ(std::filesystem::file_size(kept), 15U);
+  EXPECT_EQ(
+      report_from_json(rafter(suite + "1024", {"--benchmark_out=" + kept}).out).entries.size(), 1U);
   EXPECT_THAT(rafter(suite + "none").err, HasSubstr("reported no benchmark"));
 }
 

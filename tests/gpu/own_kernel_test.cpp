@@ -37,7 +37,7 @@ TEST_F(Cli, NvrtcTakesKernelsAsPeopleWriteThem) {
                  "<cstdint>\r\n#include <stdio.h>\r\n"
                  "#include <float.h>\r\n#include \"scale.h\"\r\n"
                  "template <class T> __global__ void scale(std::uint32_t n, T* x) { x[n] = kScale "
-                 "* TILE + FLT_MIN * INT_MAX; }\r\n");
+                 "* TILE + std::sqrt(FLT_MIN) * uint(INT_MAX); }\r\n");
   EXPECT_EQ(build_for_hopper(path, "scale<__half>").symbol, "_Z5scaleI6__halfEvjPT_");
   EXPECT_THAT(
       error_of([&] { build_for_hopper(home.write("b.cu", "\n__global__ void f() { g(); }\n")); }),

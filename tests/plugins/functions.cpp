@@ -27,6 +27,12 @@ void fills(long n, float* y) {
   for (long i = 0; i < n; ++i) y[i] = 1;
 }
 
+void fills_once(long n, float* y) {
+  static bool done = false;
+  if (!done) fills(n, y);
+  done = true;
+}
+
 // More arguments than there are registers for.
 void checks(int a, double b, short c, float d, long e, int f, int g, int h, int i, int cpus) {
   cpu_set_t mask;

@@ -29,7 +29,11 @@ TEST(GoogleBenchmark, ARateIsOverTheTimeThatTheCaseChose) {
 
 TEST(GoogleBenchmark, FlopCountersAreRatesOrCounts) {
   EXPECT_EQ(case_with(R"("FLOP/s": 3e9)").flops, 3000);
-  EXPECT_EQ(case_with(R"("GFLOPS": 2.5)").flops, 2500);
+  EXPECT_EQ(case_with(R"("GFLOPS": 2.5000000000123)").flops, 2500);
+  EXPECT_EQ(case_with(R"("MFLOPs": 0.008192)").flops, 8192);
+  EXPECT_FALSE(case_with(R"("FLOPS": 650123456789012)").flops);
+  EXPECT_FALSE(
+      case_with(R"("flops": 4096, "run_type": "aggregate", "aggregate_name": "median")").flops);
   EXPECT_EQ(case_with(R"("flops": 4096)").flops, 4096);
   EXPECT_EQ(case_with(R"("flops_per_iteration": 4000)").flops, 4000);
   EXPECT_FALSE(case_with(R"("flops": 4000)").flops);

@@ -57,6 +57,7 @@ TEST(Ptx, CountsInstructionsAndNothingElse) {
   for (const std::string& text : {std::string(kPtx), windows}) {
     const PtxFile file = parse_ptx(text);
     EXPECT_EQ(file.target, "sm_90a");
+    EXPECT_TRUE(file.debug);
     ASSERT_EQ(file.kernels.size(), 2U);
     const PtxKernel& first = file.kernels[0];
     EXPECT_EQ(first.line, 13U);

@@ -87,24 +87,31 @@ TEST(UserCode, AShaderGetsBuffersAndAGridForItsSize) {
           .call.grid,
       ElementsAre(16, 1, 1));
   EXPECT_FALSE(bound_shader({.arguments = "alpha=2"}, {}).flops);
+  EXPECT_EQ(bound_shader({.arguments = "alpha=2", .grid = "8,8"}, {64}, {8, 8, 1})
+                .call.arguments.at(2)
+                .value,
+            4 * 64 * 64);
 }
 
 TEST(UserCode, ArgumentsMustSuitTheShader) {
-  for (const auto& [text, message] : {std::pair{"n=1", "needs a value for alpha"},
+  for (const auto& [text, message] : {std::pair{"n=1000", "needs a value for alpha"},
                                       {"alfa=1", "alpha"},
                                       {"alpha=f32[n]", "alpha is a number"},
                                       {"alpha=1,x=3", "x is a buffer"},
                                       {"alpha=1,x=f64[n]", "x is f32"},
                                       {"alpha=1,x=f32[3]", "x needs at least 16 bytes"},
                                       {"alpha=1,x=f32[n/3]", "ceil(n/3)"},
-                                      {"alpha=1,n=4G", "cannot hold"},
-                                      {"alpha=1,n=1.5", "n is an integer"},
+                                      {"alpha=1,n=64", "n is 64, and --size makes it 1000"},
                                       {"alpha=1,alpha=2", "twice"},
                                       {"alpha=1,f32[n]", "is not an argument"},
                                       {"alpha=1,x=ot:f32[n]", "out"}}) {
     EXPECT_THAT(error_of([text = text] { bound_shader({.arguments = text}, {1000}); }),
                 testing::AllOf(HasSubstr("--args: "), HasSubstr(message)));
   }
+  EXPECT_THAT(error_of([] { bound_shader({.arguments = "alpha=1"}, {1ULL << 32}); }),
+              HasSubstr("cannot hold"));
+  EXPECT_THAT(error_of([] { bound_shader({.arguments = "alpha=1,x=f32[8M]"}, {}); }),
+              HasSubstr("how many threads"));
   EXPECT_THAT(error_of([] { bound_shader({.arguments = "alpha=1"}, {64}, {8, 8, 1}); }),
               HasSubstr("--dispatch: blocks of 8x8x1 need one"));
 }

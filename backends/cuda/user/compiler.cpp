@@ -60,10 +60,19 @@ constexpr const char* kStandIn = R"(#pragma once
 #endif
 #ifndef INFINITY
 #define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fffffff)
 #endif
+#ifndef M_PI
+#define M_PI 3.14159265358979323846
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#endif
+using uint = unsigned;
 using cuda::std::int8_t, cuda::std::int16_t, cuda::std::int32_t, cuda::std::int64_t, cuda::std::intptr_t;
 using cuda::std::uint8_t, cuda::std::uint16_t, cuda::std::uint32_t, cuda::std::uint64_t, cuda::std::uintptr_t;
 namespace std {
+using ::abs, ::fabs, ::sqrt, ::exp, ::exp2, ::log, ::log2, ::pow, ::sin, ::cos, ::tanh, ::erf;
+using ::floor, ::ceil, ::round, ::fma, ::fmin, ::fmax, ::min, ::max, ::isnan, ::isinf;
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::size_t, ::ptrdiff_t;
 using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t;
 }
@@ -109,8 +118,8 @@ UserImage compile(const RafterCode& code, const std::string& source, int capabil
     throw Error(Fault::usage,
                 fmt::format("{} does not compile:\n{}", code.path,
                             log.substr(0, log.find_last_not_of({"\n\0", 2}) + 1)),
-                "NVRTC takes device code only. For a file with host code, give the output of `nvcc "
-                "-cubin`.");
+                "NVRTC has no host code and little of the standard library. For a file that needs "
+                "them, give the output of `nvcc -cubin`.");
   }
   const char* symbol = "";
   if (instance) nvrtc.check(nvrtc.nvrtcGetLoweredName(program, code.entry, &symbol));

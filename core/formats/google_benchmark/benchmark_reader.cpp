@@ -61,6 +61,20 @@ struct FlopCounter {
   std::optional<bool> rate;
 };
 
+// A count is whole, and a total is a multiple of the iterations.
+std::optional<bool> looks_like_rate(double number, bool may_be_rate, const Json& row) {
+  // From here on, a rate is too often whole by chance.
+  constexpr double kLargestSureCount = 1e11;
+  const double whole = std::round(number);
+  if (may_be_rate && std::abs(number - whole) > 1e-15 * number) return true;
+  // An aggregate's iterations are its repetitions.
+  const double calls = row.contains("aggregate_name") ? 0 : row.value("iterations", 0.0);
+  if (calls == 0 || (calls > 1 && std::fmod(whole, calls) == 0) ||
+      (may_be_rate && number > kLargestSureCount))
+    return std::nullopt;
+  return false;
+}
+
 std::optional<FlopCounter> find_flop_counter(const Json& row) {
   for (const auto& [key, value] : row.items()) {
     std::string name = key;
@@ -75,14 +89,10 @@ std::optional<FlopCounter> find_flop_counter(const Json& row) {
         rest == "/s" || rest == "_per_second" || rest == "_per_sec" || rest == "_rate";
     const bool named_count = rest == "_per_iteration" || rest == "/iteration" || rest == "/iter";
     if (!named_rate && !named_count && !rest.empty() && rest != "_count") continue;
-    // A count would be whole, and a total would be a multiple of the iterations.
-    const auto number = value.get<double>();
-    const double calls = row.value("iterations", 1.0);
-    if (named_rate || (plural && rest.empty() && number != std::trunc(number))) {
-      counter.rate = true;
-    } else if (named_count || calls == 1 || std::fmod(number, calls) != 0) {
-      counter.rate = false;
-    }
+    if (named_rate || named_count) counter.rate = named_rate;
+    if (!counter.rate)
+      counter.rate =
+          looks_like_rate(value.get<double>() * counter.scale, plural && rest.empty(), row);
     return counter;
   }
   return std::nullopt;
@@ -99,10 +109,11 @@ void set_declared_work(const Json& row, ThreadFactors factors, Entry& entry,
     entry.flops = std::round(row[counter->key].get<double>() * counter->scale *
                              (*counter->rate ? seconds : 1));
   } else if (counter) {
-    findings.push_back({Severity::warning,
-                        fmt::format("the counter {} of {} could be for one iteration or for all",
-                                    counter->key, entry.name),
-                        "Make it a rate, or name it flops_per_iteration."});
+    findings.push_back(
+        {Severity::warning,
+         fmt::format("the counter {} of {} could be a rate, a total or for one iteration",
+                     counter->key, entry.name),
+         "Name it FLOP/s or flops_per_iteration."});
   }
   if (entry.flops || entry.bytes.core) entry.work_origin = "declared";
   if (entry.flops && entry.bytes.core > 0.0)

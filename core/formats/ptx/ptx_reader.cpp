@@ -47,6 +47,8 @@ class Parser {
       if (!first.starts_with('.')) fail("this is no directive");
       if (first == ".version") file_->version = scanner_.word();
       if (first == ".target") file_->target = scanner_.word();
+      for (auto rest = scanner_; first == ".target" && rest.take(',');)
+        file_->debug |= rest.word() == "debug";
       if (first == ".version" || first == ".target" || first == ".address_size" ||
           first == ".file") {
         scanner_.skip_line();

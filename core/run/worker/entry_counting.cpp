@@ -28,6 +28,13 @@ std::vector<Finding> count_entry(EntryJob job, const Request& request,
   entry.launch = longest.launch;
   entry.metrics = longest.metrics;
   entry.hot_lines = longest.hot_lines;
+  if (job.call && !entry.flops && longest.flops) {
+    entry.flops = longest.flops;
+    entry.flops_by_type = longest.flops_by_type;
+    entry.dtype = longest.dtype;
+    entry.work_origin = longest.work_origin;
+    if (entry.bytes.core > 0.0) entry.intensity = *entry.flops / entry.bytes.core.value();
+  }
   // Only the first call is cold, and its replay leaves the caches in no known state.
   if (entry.cache == Cache::cold || !std::ranges::all_of(recording.entries, [](const Entry& own) {
         return own.bytes.dram.has_value();
@@ -41,12 +48,6 @@ std::vector<Finding> count_entry(EntryJob job, const Request& request,
       *(entry.bytes.*level) +=
           (own.bytes.*level).value_or(0) * static_cast<double>(own.launches.value()) / calls;
     }
-  }
-  if (job.call && !entry.flops && longest.flops) {
-    entry.flops = longest.flops;
-    entry.flops_by_type = longest.flops_by_type;
-    entry.dtype = longest.dtype;
-    entry.work_origin = longest.work_origin;
   }
   set_dram_intensity(entry);
   return recording.findings;

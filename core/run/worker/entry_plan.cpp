@@ -16,6 +16,7 @@ struct Task {
   Entry entry;
   double footprint_bytes = 0;
   std::optional<UserCall> call;
+  std::optional<std::string> roof;  // If it is not the variant's to say.
 };
 
 void set_work(std::optional<double> flops, std::optional<double> bytes, const char* origin,
@@ -37,6 +38,18 @@ Task catalogue_task(const Case& work) {
               .pattern = work.operation->pattern};
   set_work(problem.flops, problem.bytes, "formula", entry);
   return {entry, problem.footprint_bytes()};
+}
+
+// The highest that code of its type can reach.
+std::optional<std::string> usual_roof(const UserCode& user, std::optional<DType> type,
+                                      const Seat& seat) {
+  if (!type) return std::nullopt;
+  const std::string name(name_of(*type));
+  const bool product = user.operation != nullptr && user.operation->name.ends_with("gemm");
+  if (user.backend == "cuda" && (*type == DType::tf32 || *type == DType::fp8 ||
+                                 (product && *type != DType::f32 && *type != DType::f64)))
+    return "tensor_" + name;
+  return seat.config.threads && bytes_of(*type) == 2 ? "f32" : name;
 }
 
 Task user_task(const UserCode& user, const Shape& size, const Seat& seat) {
@@ -66,6 +79,7 @@ Task user_task(const UserCode& user, const Shape& size, const Seat& seat) {
   });
   task.footprint_bytes = vast ? 0x1p60 : problem_of(bound.call, implemented).footprint_bytes();
   task.call = bound.call;
+  task.roof = user.roof ? user.roof : usual_roof(user, bound.dtype, seat);
   return task;
 }
 
@@ -97,7 +111,9 @@ bool add_entries(const Task& task, const Seat& seat, const Request& request, Pla
   if (seat.offer) {
     entry.device_index = seat.config.device_index;
     entry.device = seat.offer->device;
-    entry.working_set_bytes = static_cast<std::uint64_t>(std::min(task.footprint_bytes, 0x1p63));
+    // A call need not touch all of its workspace.
+    entry.working_set_bytes = static_cast<std::uint64_t>(
+        std::min({task.footprint_bytes, entry.bytes.core.value_or(0x1p63), 0x1p63}));
   }
   std::vector<Variant> variants = seat.description.variants;
   std::erase_if(variants, [&](const Variant& v) {
@@ -123,7 +139,7 @@ bool add_entries(const Task& task, const Seat& seat, const Request& request, Pla
       entry.roof_backend = seat.offer.value().roof_backends.back();
     }
     entry.kernel_revision_hash = variant.revision_hash;
-    const auto roof = variant.roof.empty() ? entry.dtype : variant.roof;
+    const auto roof = task.call ? task.roof : known(variant.roof.c_str()).value_or(variant.dtype);
     if (roof && entry.flops) entry.flops_by_type = {{*roof, *entry.flops}};
     plan.entries.push_back({.config = seat.config,
                             .variant = variant,
@@ -183,6 +199,20 @@ void add_user_cases(const Request& request, Backends& backends, Plan& plan) {
   if (refusal &&
       std::ranges::none_of(seats, [](const Seat& seat) { return seat.offer.has_value(); }))
     throw Error(*refusal);
+  for (std::size_t i = 1; i < seats.size(); ++i) {
+    const auto code = [&](std::size_t at) {
+      return std::tie(request.users[at].code.path, request.users[at].code.entry,
+                      seats[at].description.variants[0].revision_hash);
+    };
+    if (seats[i].obstacle || seats[i - 1].obstacle || code(i) != code(i - 1) ||
+        request.users[i].code.defines == request.users[i - 1].code.defines)
+      continue;
+    plan.findings.push_back({Severity::warning,
+                             fmt::format("{} and {} compile to the same code",
+                                         request.users[i - 1].sweep, request.users[i].sweep),
+                             "Check the macro's name."});
+    break;
+  }
   for (const Shape& size : request.users.at(0).sizes) {
     for (std::size_t i = 0; i < seats.size(); ++i) {
       const Task task = user_task(request.users[i], size, seats[i]);

@@ -122,6 +122,10 @@ Entry Execution::measure(const EntryJob& job) {
     if (entry.status == Status::ok && request_->counting && !counting_failed_) count(job, entry);
     return entry;
   } catch (const Error& error) {
+    if (job.call && error.fault() == Fault::failed && error.remedy().empty() &&
+        job.config.backend != "wasm")
+      return with_obstacle(job.entry, {Fault::failed, error.what(),
+                                       "Check the order, types and lengths in --args."});
     // Arguments that do not suit the code are a failure of this entry, and nothing that is missing.
     return with_obstacle(job.entry, error.fault() == Fault::usage
                                         ? Error(Fault::failed, error.what(), error.remedy())
@@ -150,7 +154,7 @@ void Execution::place_under_roofs(Entry& entry, std::vector<RoofJob>& doubtable)
   set_roof_fraction(entry, roofs_);
   const auto job = std::ranges::find_if(
       doubtable, [&](const RoofJob& own) { return same_resources(own.resources(), entry); });
-  if (job == doubtable.end() || entry.cache == Cache::cold ||
+  if (job == doubtable.end() || entry.cache == Cache::cold || entry.work_origin == "declared" ||
       entry.roof_fraction.value_or(0) <= kSuspectFraction)
     return;
   get_roofs(*job, Source::measurement, 0);

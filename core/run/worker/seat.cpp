@@ -11,8 +11,8 @@
 namespace rafter {
 namespace {
 
-std::optional<std::uint32_t> choose_threads(std::optional<std::uint32_t> asked,
-                                            const DeviceOffer& offer) {
+std::optional<std::uint32_t> choose_threads(const Request& request, const DeviceOffer& offer) {
+  const auto asked = request.threads;
   if (!offer.all_threads) return std::nullopt;
   if (!asked) return offer.default_threads;
   if (asked == Request::kAllThreads) return offer.all_threads;
@@ -21,8 +21,9 @@ std::optional<std::uint32_t> choose_threads(std::optional<std::uint32_t> asked,
   if (asked > offer.max_threads) {
     throw Error(
         Fault::usage,
-        fmt::format("--threads: {} is too many: the limit is the {} that this process may use",
-                    *asked, format_count(offer.max_threads.value_or(0), "CPU")));
+        fmt::format("--{}threads: {} is too many: the limit is the {} that this process may use",
+                    request.kind == TargetKind::scaling ? "max-" : "", *asked,
+                    format_count(offer.max_threads.value_or(0), "CPU")));
   }
   return asked;
 }
@@ -53,7 +54,7 @@ Seat take_seat(const std::string& backend, const Request& request, Backends& bac
       for (const DeviceOffer& cpu : backends.status("scalar").devices)
         seat.offer->roof_backends = cpu.roof_backends;
     }
-    seat.config.threads = choose_threads(request.threads, *seat.offer);
+    seat.config.threads = choose_threads(request, *seat.offer);
     seat.description = backends.describe(seat.config);
   } catch (const Error& error) {
     if (error.fault() == Fault::usage) throw;

@@ -26,13 +26,15 @@ constexpr double kSuiteTickNs = 100e6;
 // The results that a suite has written so far. It flushes its file after each case.
 class GrowingFile {
  public:
-  explicit GrowingFile(std::string path) : path_(std::move(path)) {}
+  explicit GrowingFile(std::string path) : path_(std::move(path)), stale_(modified()) {}
 
   BenchmarkResults take_new(bool ended) {
     std::error_code missing;
     const std::uintmax_t size = std::filesystem::file_size(path_, missing);
     // A file that is still growing may hold only some of a case's repetitions.
-    if (missing || size <= taken_ || (std::exchange(seen_, size) != size && !ended)) return {};
+    if (missing || modified() == stale_ || size <= taken_ ||
+        (std::exchange(seen_, size) != size && !ended))
+      return {};
     const std::string text = read_file(path_, kMaxReportBytes);
     constexpr std::string_view kList = "\"benchmarks\": [";
     const std::size_t list = text.find(kList);
@@ -48,25 +50,38 @@ class GrowingFile {
   }
 
  private:
+  [[nodiscard]] std::filesystem::file_time_type modified() const {
+    std::error_code missing;
+    const bool empty = std::filesystem::file_size(path_, missing) == 0;
+    return missing || empty ? std::filesystem::file_time_type()
+                            : std::filesystem::last_write_time(path_, missing);
+  }
+
   std::string path_;
+  std::filesystem::file_time_type
+      stale_;  // What an earlier run left in a user's file is no result.
   std::size_t taken_ = 0, seen_ = 0;
 };
 
 // Gives the path of the suite's JSON: the user's own if they ask for one, and else `spare`.
 std::string ask_for_json(ProgramRequest& program, const std::string& spare) {
   auto& words = program.words;
-  const auto own =
-      std::ranges::find_if(words, [](const auto& word) { return word.starts_with(kOutFlag); });
-  if (own == words.end()) {
+  const auto own = std::find_if(words.rbegin(), words.rend(),
+                                [](const auto& word) { return word.starts_with(kOutFlag); });
+  if (own == words.rend()) {
     words.insert(words.end(), {std::string(kOutFlag) + spare, "--benchmark_out_format=json"});
     return spare;
   }
-  if (std::ranges::any_of(words, [](const std::string& word) {
+  std::error_code absent;
+  const std::string path = own->substr(kOutFlag.size());
+  if (path.starts_with("/dev/") || std::filesystem::is_other(path, absent) ||
+      std::ranges::any_of(words, [](const std::string& word) {
         return word.starts_with("--benchmark_out_format=") && !word.ends_with("=json");
       })) {
-    throw Error(Fault::usage, "a suite writes one file, and Rafter needs that to be JSON");
+    throw Error(Fault::usage,
+                "a suite writes one file, and Rafter needs that to be a plain file of JSON");
   }
-  return std::filesystem::path(program.directory.value_or("")) / own->substr(kOutFlag.size());
+  return path;
 }
 
 std::string roof_owner(const Request& request, Backends& backends) {
@@ -98,11 +113,9 @@ class SuiteRun {
       const Descriptor held = lock_device(seat_.offer.value().device, client_->input_fd(), [&] {
         client_->send(Progress{0, "waiting for another measurement", true});
       });
-      // What an earlier run left in the user's file is no result of this one.
-      std::error_code absent;
-      std::filesystem::resize_file(path, 0, absent);
+      GrowingFile results(path);
       process.start({}, streams);
-      follow(process, GrowingFile(path));
+      follow(process, results);
     }
     for (const auto& count : later_) get_roofs(count);
 
@@ -122,7 +135,7 @@ class SuiteRun {
     execution_.run(plan, 0, 0);
   }
 
-  void follow(ProgramProcess& process, GrowingFile file) {
+  void follow(ProgramProcess& process, GrowingFile& file) {
     for (bool ended = false; !ended;) {
       auto wait = client_->wait(now_ns() + kSuiteTickNs, {readable(process.output_fd())});
       if (wait == Channel::Wait::interrupted) wait = client_->wait(0);
