@@ -51,7 +51,7 @@ struct Observation {
   Kind kind = Kind::glimpse;
   Location start, end;
   std::vector<Part> parts;
-  double stands_for_ns = 0;  // The CPU time since the one before.
+  double stands_for_ns = 0;  // The CPU time that passes for each observation, about now.
   double cpu_ns = 0;         // Between the stops. 0 if there was no usable second stop.
   double instructions = 0;   // If counted.
   // About how many retraced ones it shows to be wrong, by having missed whole rounds of a loop.

@@ -142,7 +142,8 @@ class Retracer {
       std::copy_n(machine_.registers.values.begin(), kGeneralSlots, now.values.begin());
       now.known = machine_.registers.known;
       now.loaded = machine_.loaded;
-      if (++rounds_seen_ >= 3 &&
+      ++rounds_seen_;
+      if (rounds_seen_ >= 3 &&
           skip_rounds(rounds_[rounds_seen_ % 3], rounds_[(rounds_seen_ + 1) % 3], now))
         rounds_seen_ = 0;
     } else {

@@ -40,12 +40,13 @@ class Pace {
     debt_ns_ -= payment_ns;
     const double share =
         std::min(share_ * static_cast<double>(std::max<std::size_t>(threads, 1)), kMostCoreShare);
-    last_ns = now_ns();
-    due_ns = last_ns + (std::clamp(payment_ns / share, least_gap_ns, kMostGapNs) *
-                        std::uniform_real_distribution(0.5, 1.5)(random_));
+    const double gap_ns = std::clamp(payment_ns / share, least_gap_ns, kMostGapNs);
+    usual_gap_ns += (gap_ns - usual_gap_ns) / 3;
+    due_ns = now_ns() + (gap_ns * std::uniform_real_distribution(0.5, 1.5)(random_));
   }
 
-  double last_ns = now_ns(), due_ns = 0;
+  double due_ns = 0;
+  double usual_gap_ns = kLeastGapNs;  // Of late.
 
  private:
   double share_;
@@ -81,11 +82,11 @@ void sample(Stops& stops, const Sampler::Job& job, const std::atomic<bool>& fini
       running = stops.sample_all();
       ticks += running.empty() ? 0 : 1;
       sampling.spent(cost_ns(), running.size(), least_gap_ns);
-      if (running.empty()) observing.last_ns = now_ns();
+
     } else if (now_ns() >= observing.due_ns && !running.empty()) {
       sampling.owe(cost_ns());
       observer.observe(running[turn++ % running.size()],
-                       (now_ns() - observing.last_ns) * static_cast<double>(running.size()));
+                       observing.usual_gap_ns * static_cast<double>(running.size()));
       observing.spent(cost_ns(), running.size(), least_gap_ns);
     }
     stops.tracer.serve(
@@ -96,7 +97,7 @@ void sample(Stops& stops, const Sampler::Job& job, const std::atomic<bool>& fini
 
 }  // namespace
 
-Sampler::Sampler(Job job) {
+Sampler::Sampler(const Job& job) {
   sigset_t news;
   sigemptyset(&news);
   sigaddset(&news, SIGCHLD);
@@ -106,7 +107,7 @@ Sampler::Sampler(Job job) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-  thread_ = std::jthread([job = std::move(job), this](const std::stop_token& stop) {
+  thread_ = std::jthread([job, this](const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { finishing_ = true; });
     Stops stops(job.child, job.from_birth);
     try {

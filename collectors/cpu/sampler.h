@@ -21,7 +21,7 @@ class Sampler {
   };
 
   // From here on, the calling thread blocks SIGCHLD.
-  explicit Sampler(Job job);
+  explicit Sampler(const Job& job);
 
   // Ends the sampling. Call it once.
   Evidence finish();

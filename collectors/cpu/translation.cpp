@@ -1,6 +1,7 @@
 #include "collectors/cpu/translation.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace rafter::sampling {
@@ -360,15 +361,15 @@ class Translator {
 // Most flags are overwritten before anything tests them.
 void simplify(std::vector<Step>& steps) {
   std::uint32_t needed = kAllFlags;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    step->flags &= needed;
-    needed = step->action == Action::choose ? kAllFlags : needed & ~step->flags;
-    const bool subtracts_constant = step->action == Action::subtract && step->b == kZero;
-    if (step->flags != 0 || step->bytes != 8 ||
-        !(subtracts_constant || step->action == Action::add || step->action == Action::copy))
+  for (Step& step : std::views::reverse(steps)) {
+    step.flags &= needed;
+    needed = step.action == Action::choose ? kAllFlags : needed & ~step.flags;
+    const bool subtracts_constant = step.action == Action::subtract && step.b == kZero;
+    if (step.flags != 0 || step.bytes != 8 ||
+        !(subtracts_constant || step.action == Action::add || step.action == Action::copy))
       continue;
-    if (subtracts_constant) step->constant = -step->constant;
-    step->action = Action::sum;
+    if (subtracts_constant) step.constant = -step.constant;
+    step.action = Action::sum;
   }
 }
 

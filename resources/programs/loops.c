@@ -46,9 +46,9 @@ LOOP(phases) {
 
 // Its data decides its branches: 1 FLOP for 16 bytes.
 LOOP(search) {
-  (void)a;
   int i = 0;
   while (i < kCount - 1 && b[i] + *(const volatile double*)c > 0) ++i;
+  a[0] = i;
   return i;
 }
 

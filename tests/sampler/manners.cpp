@@ -78,6 +78,7 @@ void move_much() {
       REQUIRE(count == static_cast<ssize_t>(bytes) && got == sent);
     _exit(0);
   }
+  close(ends[1]);
   std::array<iovec, 2> parts{{{sent.data(), 400'000}, {&sent[100'000], bytes - 400'000}}};
   const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
   std::vector<char> noise(bytes);

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "collectors/cpu/functions.h"
-#include "collectors/cpu/rafter_region.h"
 #include "core/model/units.h"
 
 namespace rafter {

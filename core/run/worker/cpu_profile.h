@@ -5,11 +5,10 @@
 #include <vector>
 
 #include "collectors/cpu/evidence.h"
+#include "collectors/cpu/rafter_region.h"
 #include "core/model/backend_status.h"
 #include "core/model/kernel_name.h"
 #include "core/model/report.h"
-
-struct rafter_region_table;
 
 namespace rafter {
 

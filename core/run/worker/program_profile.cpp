@@ -6,7 +6,6 @@
 #include <csignal>
 #include <set>
 
-#include "collectors/cpu/rafter_region.h"
 #include "collectors/cpu/sampler.h"
 #include "core/analysis/advice.h"
 #include "core/analysis/roofline.h"

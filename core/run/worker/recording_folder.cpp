@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "collectors/cpu/rafter_region.h"
 #include "core/analysis/counters.h"
 #include "core/measure/clock.h"
 #include "core/run/worker/backends.h"

@@ -2,12 +2,11 @@
 
 #include <filesystem>
 
+#include "collectors/cpu/rafter_region.h"
 #include "core/formats/recording/control.h"
 #include "core/formats/recording/recording.h"
 #include "core/run/process.h"
 #include "core/targets/request.h"
-
-struct rafter_region_table;
 
 namespace rafter {
 
