@@ -62,7 +62,8 @@ struct Evidence {
   std::vector<Module> modules;
   std::map<std::pair<Location, pid_t>, Presence> samples;  // By thread too.
   std::vector<Observation> observations;                   // In order of time.
-  // The errno of the last thread that could not be stopped, and the CPU time of all such.
+  // The errno of the last thread that could not be stopped, and the CPU time of all such. ENOSYS
+  // stands for a kernel that lacks something, and EBUSY for a sanitizer.
   int refusal = 0;
   double refused_ns = 0;
 };

@@ -41,8 +41,9 @@ std::optional<ThreadState> Thread::state() const {
   ThreadState state{.running = text[at + 2] == 'R'};
   // They are numbered as in proc(5).
   for (int field = 3; field <= 34 && (at = text.find(' ', at + 1)) != std::string::npos; ++field) {
-    const std::uint64_t value = field < 26 ? 0 : std::strtoull(&text[at], nullptr, 10);
-    if (field <= 28) state.image += value;
+    const std::uint64_t value = field < 23 ? 0 : std::strtoull(&text[at], nullptr, 10);
+    if (field == 23) state.sanitized = value >= 16ULL << 40;
+    if (field >= 26 && field <= 28) state.image += value;
     if (field == 33) state.ignored = value;
     if (field == 34) state.caught = value;
   }

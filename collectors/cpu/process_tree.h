@@ -22,8 +22,9 @@ struct ThreadId {
 };
 
 struct ThreadState {
-  bool running = false;  // Or ready to.
-  // A bit for each of the first 31 signals, by its number less one.
+  bool running = false;    // Or ready to.
+  bool sanitized = false;  // It has reserved the terabytes that AddressSanitizer does.
+                           // A bit for each of the first 31 signals, by its number less one.
   std::uint64_t ignored = 0, caught = 0;
   std::uint64_t image = 0;  // Changes when the process runs another program.
 };

@@ -35,15 +35,14 @@ const std::vector<ThreadId>& Stops::sample_all() {
 }
 
 bool Stops::request(ThreadId id, Thread& thread) {
-  const auto is_running = [&] {
-    const ThreadState state = thread.state().value_or(ThreadState());
-    thread.image = state.image;
-    return state.running;
-  };
-  if (!is_running()) return false;
-  const int error = tracer.holds(id) ? 0 : tracer.request(id);
+  const auto state = [&] { return thread.state().value_or(ThreadState()); };
+  const ThreadState before = state();
+  if (!before.running) return false;
+  thread.image = before.image;
+  // Its check for leaks attaches to the threads, and fails the program if one is held.
+  const int error = before.sanitized ? EBUSY : tracer.holds(id) ? 0 : tracer.request(id);
   // One that is ending refuses too.
-  if (const auto cpu_ns = error != 0 && is_running() ? thread.cpu_ns() : std::nullopt) {
+  if (const auto cpu_ns = error != 0 && state().running ? thread.cpu_ns() : std::nullopt) {
     evidence.refusal = error;
     evidence.refused_ns += *cpu_ns - std::exchange(thread.accounted_ns, *cpu_ns);
   }

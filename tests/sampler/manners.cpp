@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -167,6 +168,12 @@ void be_debugged() {
   await_success(child);
 }
 
+void seem_sanitized() {
+  REQUIRE(mmap(nullptr, 20ULL << 40, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+               0) != MAP_FAILED);
+  spin<0>(0.2);
+}
+
 }  // namespace manners
 
 int main(int argc, char** argv) {
@@ -174,6 +181,6 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> habits{
       {"waits", wait_often},     {"transfers", move_much},      {"signals", use_signals},
       {"jobs", control_a_job},   {"family", have_a_family},     {"execs", exec_among_threads},
-      {"debugged", be_debugged}, {"spin", [] { spin<3>(0.2); }}};
+      {"debugged", be_debugged}, {"sanitized", seem_sanitized}, {"spin", [] { spin<3>(0.2); }}};
   for (int i = 1; i < argc; ++i) habits.find(argv[i])->second();
 }

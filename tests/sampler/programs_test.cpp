@@ -90,6 +90,8 @@ TEST_F(CpuPrograms, ThatCannotBeTracedRunAndSayWhy) {
   const Report report = profile("manners", "debugged");
   ASSERT_EQ(report.findings.size(), 1U);
   EXPECT_THAT(report.findings[0].message, HasSubstr("ptrace was refused"));
+  EXPECT_THAT(profile("manners", "sanitized").findings.at(0).message,
+              HasSubstr("AddressSanitizer"));
 }
 
 TEST_F(CpuPrograms, KeepToTheFilterAndTheCapture) {

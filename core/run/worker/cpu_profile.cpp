@@ -60,6 +60,11 @@ Finding explain_refusal(const sampling::Evidence& evidence, bool has_samples) {
   const std::string what = has_samples
                                ? format_time(evidence.refused_ns) + " of the program's CPU time is"
                                : "the program's CPU time is";
+  if (evidence.refusal == EBUSY) {
+    return {Severity::warning,
+            what + " not sampled: it seems to use AddressSanitizer, which needs ptrace for itself",
+            "Profile a build without it."};
+  }
   if (evidence.refusal == ENOSYS) {
     return {Severity::warning,
             what + " not sampled: this kernel does not tell each thread's time, or has no ptrace"};
