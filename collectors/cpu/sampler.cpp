@@ -10,12 +10,11 @@
 namespace rafter::sampling {
 namespace {
 
-// The shares of a running thread's time that samples and close looks may cost it.
-constexpr double kSamplingShare = 0.025, kObservingShare = 0.03;
+// The shares of the program's time that samples and close looks may cost it. Where its threads wait
+// for each other, what one of them loses is lost to all.
+constexpr double kSamplingShare = 0.02, kObservingShare = 0.03;
 // With a core to itself, this thread's work costs the program only the stops that go with it.
 constexpr double kSpareCoreCost = 0.3;
-// However many threads run, each of the two keeps to this much of one core.
-constexpr double kMostCoreShare = 0.12;
 constexpr double kLeastGapNs = 1e6, kMostGapNs = 1e9;
 // More samples than this add little, so they come more slowly, down to a hundred a second.
 constexpr double kEnoughSamples = 5000, kRelaxedGapNs = 10e6;
@@ -33,14 +32,12 @@ class Pace {
 
   void owe(double cost_ns) { debt_ns_ += cost_ns; }
 
-  void spent(double cost_ns, std::size_t threads, double least_gap_ns) {
+  void spent(double cost_ns, double least_gap_ns) {
     // What is owed is paid off over several gaps, so that one costly turn leaves no long hole.
     debt_ns_ += cost_ns;
     const double payment_ns = debt_ns_ / 3;
     debt_ns_ -= payment_ns;
-    const double share =
-        std::min(share_ * static_cast<double>(std::max<std::size_t>(threads, 1)), kMostCoreShare);
-    const double gap_ns = std::clamp(payment_ns / share, least_gap_ns, kMostGapNs);
+    const double gap_ns = std::clamp(payment_ns / share_, least_gap_ns, kMostGapNs);
     usual_gap_ns += (gap_ns - usual_gap_ns) / 3;
     due_ns = now_ns() + (gap_ns * std::uniform_real_distribution(0.5, 1.5)(random_));
   }
@@ -81,13 +78,13 @@ void sample(Stops& stops, const Sampler::Job& job, const std::atomic<bool>& fini
     if (now_ns() >= sampling.due_ns) {
       running = stops.sample_all();
       ticks += running.empty() ? 0 : 1;
-      sampling.spent(cost_ns(), running.size(), least_gap_ns);
+      sampling.spent(cost_ns(), least_gap_ns);
 
     } else if (now_ns() >= observing.due_ns && !running.empty()) {
       sampling.owe(cost_ns());
       observer.observe(running[turn++ % running.size()],
                        observing.usual_gap_ns * static_cast<double>(running.size()));
-      observing.spent(cost_ns(), running.size(), least_gap_ns);
+      observing.spent(cost_ns(), least_gap_ns);
     }
     stops.tracer.serve(
         std::min({sampling.due_ns, running.empty() ? sampling.due_ns : observing.due_ns,

@@ -8,7 +8,7 @@
 
 #include "core/analysis/roofline.h"
 #include "core/formats/rafter_report/report_json.h"
-#include "core/model/quantity.h"
+#include "core/model/shell_words.h"
 #include "tests/benchmarks/benchmarks.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"
@@ -23,8 +23,8 @@ struct KnownProgram {
 
 // Debian's NumPy is for its own Python, and calls its OpenBLAS.
 std::vector<KnownProgram> known_programs() {
-  const std::string loops = RAFTER_PROGRAMS "loops {} ";
-  const std::string arrays = " /usr/bin/python3 " RAFTER_EXAMPLES "arrays.py {} ";
+  const std::string loops = "'" RAFTER_PROGRAMS "loops' {} ";
+  const std::string arrays = " /usr/bin/python3 '" RAFTER_EXAMPLES "arrays.py' {} ";
   const std::string alone = "env OPENBLAS_NUM_THREADS=1" + arrays;
   return {
       {"triad", loops + "triad", 1.0 / 12},   {"stencil", loops + "stencil", 5.0 / 48},
@@ -34,7 +34,7 @@ std::vector<KnownProgram> known_programs() {
 }
 
 std::vector<std::string> words_for(const KnownProgram& program, double seconds) {
-  return split(fmt::format(fmt::runtime(program.command), seconds), " ");
+  return split_shell_line(fmt::format(fmt::runtime(program.command), seconds));
 }
 
 Outcome profiled(std::vector<std::string> words) {
@@ -63,13 +63,13 @@ std::string plain_name(const std::string& name) {
 // Of the functions that have names. Like Rafter, it gives the kernel's time to the caller.
 std::map<std::string, double> perf_shares(const std::string& command) {
   const Scratch folder;
-  const std::string data = folder.path() / "perf.data";
-  Command(split(fmt::format("perf record -q -N -e cpu-clock -F 2000 -g --user-callchains -o {} {}",
-                            data, command),
-                " "))
-      .wait();
-  std::istringstream lines(
-      Command(split("perf script -F ip,sym --max-stack 1 --no-inline -i " + data, " ")).wait().out);
+  const std::string data = shell_word((folder.path() / "perf.data").string());
+  const auto perf = [&](const std::string& arguments) {
+    return Command(split_shell_line("perf " + arguments)).wait().out;
+  };
+  perf(fmt::format("record -q -N -e cpu-clock -F 2000 -g --user-callchains -o {} {}", data,
+                   command));
+  std::istringstream lines(perf("script -F ip,sym --max-stack 1 --no-inline -i " + data));
   std::map<std::string, double> shares;
   double samples = 0;
   for (std::string address, name; lines >> address >> std::ws && std::getline(lines, name);
@@ -129,11 +129,11 @@ void cpu_program_overhead(Scoreboard& board) {
 
 void cpu_shares_against_perf(Scoreboard& board) {
   for (const auto& [title, command] :
-       {std::pair{"Loops", RAFTER_PROGRAMS "loops 0.6 triad stencil stencil phases search"},
-        {"NumPy", "/usr/bin/python3 " RAFTER_EXAMPLES "arrays.py 4 sgemm"},
-        {"Python", "/usr/bin/python3 -m timeit -n150 sorted(str(i)for(i)in(range(20000)))"}}) {
+       {std::pair{"Loops", "'" RAFTER_PROGRAMS "loops' 0.6 triad stencil stencil phases search"},
+        {"NumPy", "/usr/bin/python3 '" RAFTER_EXAMPLES "arrays.py' 4 sgemm"},
+        {"Python", "/usr/bin/python3 -m timeit -n200 'sorted(map(str, range(20000)))'"}}) {
     auto differences = perf_shares(command);
-    for (const Entry& entry : report_from_json(profiled(split(command, " ")).out).entries) {
+    for (const Entry& entry : report_from_json(profiled(split_shell_line(command)).out).entries) {
       const auto own = differences.find(plain_name(entry.name));
       if (own != differences.end()) own->second -= entry.time_share.value_or(0);
     }

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "core/chart/roofline_chart.h"
-#include "core/model/quantity.h"
+#include "core/model/shell_words.h"
 #include "tests/cli/cli_fixture.h"
 #include "tests/support/recordings.h"
 
@@ -19,11 +19,13 @@ constexpr bool kDecodes = true;
 constexpr bool kDecodes = false;
 #endif
 
+std::string path_of(const std::string& program) { return shell_word(RAFTER_PROGRAMS + program); }
+
 struct CpuPrograms : Cli {
   static Report profile(const std::string& program, const std::string& arguments,
                         const std::string& options = "") {
     return report_of("profile binary" + options, 0,
-                     split(RAFTER_PROGRAMS + program + " -- " + arguments, " "));
+                     split_shell_line(path_of(program) + " -- " + arguments));
   }
 
   static const Entry& find(const Report& report, const std::string& name, bool region = false) {
@@ -99,7 +101,7 @@ TEST_F(CpuPrograms, KeepToTheFilterAndTheCapture) {
   ASSERT_EQ(filtered.entries.size(), 2U);
   EXPECT_THAT(find(filtered, "stencil").time_share, Optional(DoubleNear(0.45, 0.15)));
   EXPECT_THAT(
-      rafter("profile binary --kernel-filter absent " RAFTER_PROGRAMS "manners -- spin").err,
+      rafter("profile binary --kernel-filter absent " + path_of("manners") + " -- spin").err,
       HasSubstr("matches none of the program's functions"));
 
   // It spins in one function before the capture, and in others during it.
@@ -121,7 +123,7 @@ TEST_F(CpuPrograms, KeepToTheFilterAndTheCapture) {
 
 TEST_F(CpuPrograms, ThatStartCudaHaveFunctionsOnlyOnRequest) {
   auto words = replaying("known_work-5");
-  words[2] = RAFTER_PROGRAMS "manners spin; " + words[2];
+  words[2] = path_of("manners") + " spin; " + words[2];
   words.insert(words.begin(), "--");
   const Report plain = report_of("profile binary", 0, words);
   EXPECT_TRUE(std::ranges::all_of(plain.entries,
@@ -132,7 +134,7 @@ TEST_F(CpuPrograms, ThatStartCudaHaveFunctionsOnlyOnRequest) {
   EXPECT_GT(find(both, "spin<3>").time_share, 0.5);
   EXPECT_THAT(
       report_from_json(
-          rafter("profile binary --json --cpu never " RAFTER_PROGRAMS "manners -- spin").out)
+          rafter("profile binary --json --cpu never " + path_of("manners") + " -- spin").out)
           .entries,
       IsEmpty());
 }
