@@ -77,8 +77,10 @@ int main(int argc, char** argv) {
       const double end = seconds(CLOCK_THREAD_CPUTIME_ID) + atof(argv[1]);
       double flops = 0;
       const struct rafter_region region = rafter_begin(loops[i].name);
-      while (seconds(CLOCK_THREAD_CPUTIME_ID) < end)
-        flops += loops[i].run(data, data + kCount, data + 2 * kCount);
+      while (seconds(CLOCK_THREAD_CPUTIME_ID) < end) {
+        for (int call = 0; call < 6; ++call)
+          flops += loops[i].run(data, data + kCount, data + 2 * kCount);
+      }
       rafter_end(region, RAFTER_F64, flops, flops * loops[i].bytes_per_flop, 1);
       printf("%s %g %g\n", loops[i].name, flops, seconds(CLOCK_MONOTONIC) - start);
     }

@@ -41,7 +41,8 @@ template <int Kind>
   repeat(seconds, []() __attribute__((always_inline)) {
     volatile double root = 2 + Kind;
     double count = 0;
-    while ((count += 1) < 2e5) root = (root + (2 / root)) / 2;
+    // A busy machine would take the CPU away in the clock's system call, if that came often.
+    while ((count += 1) < (Kind == 0 ? 2e5 : 4e6)) root = (root + (2 / root)) / 2;
     REQUIRE(root > 1.4142135 && root < 1.4142136);
   });
 }

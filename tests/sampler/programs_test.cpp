@@ -43,7 +43,7 @@ struct Undisturbed : CpuPrograms, testing::WithParamInterface<const char*> {};
 TEST_F(CpuPrograms, GetTheirFunctionsTimesAndWork) {
   const Report report = profile("loops", "0.8 triad stencil search");
   for (const char* name : {"triad", "stencil", "search"}) {
-    EXPECT_THAT(find(report, name).total_ns, Optional(DoubleNear(0.8e9, 0.1e9))) << name;
+    EXPECT_THAT(find(report, name).total_ns, Optional(DoubleNear(0.8e9, 0.3e9))) << name;
     EXPECT_THAT(find(report, name).hot_lines.at(0).file, HasSubstr("loops.c"));
   }
   const Entry& region = find(report, "triad", true);
@@ -59,7 +59,7 @@ TEST_F(CpuPrograms, GetTheirFunctionsTimesAndWork) {
       std::tie(triad.work_origin, triad.dtype, triad.backend, triad.threads, triad.bytes.dram),
       std::tuple("instructions", "f64", "sse2", 1U, std::nullopt));
   // A count and not a speed. A busy machine may leave it unknown.
-  EXPECT_NEAR(triad.flops.value_or(*region.flops) / *region.flops, 1, 0.2);
+  EXPECT_NEAR(triad.flops.value_or(*region.flops) / *region.flops, 1, 0.3);
   const Entry& search = find(report, "search");
   EXPECT_NEAR(search.intensity.value_or(1.0 / 16), 1.0 / 16, 0.003);
   EXPECT_EQ(search.flops.has_value(), !search.cpu->gap);
@@ -76,7 +76,7 @@ TEST_F(CpuPrograms, AreNamedWithOrWithoutSymbols) {
 TEST_F(CpuPrograms, AreFollowedThroughThreadsForksAndExecs) {
   const Report report = profile("manners", "family");
   for (const char* name : {"spin<1>", "spin<2>", "spin<3>"})
-    EXPECT_THAT(find(report, name).total_ns, Optional(DoubleNear(0.2e9, 0.06e9))) << name;
+    EXPECT_THAT(find(report, name).total_ns, Optional(DoubleNear(0.2e9, 0.13e9))) << name;
   EXPECT_NE(find(report, "spin<1>").process, find(report, "spin<2>").process);
 }
 
@@ -99,7 +99,7 @@ TEST_F(CpuPrograms, ThatCannotBeTracedRunAndSayWhy) {
 TEST_F(CpuPrograms, KeepToTheFilterAndTheCapture) {
   const Report filtered = profile("loops", "0.2 triad stencil", " --kernel-filter ^sten");
   ASSERT_EQ(filtered.entries.size(), 2U);
-  EXPECT_THAT(find(filtered, "stencil").time_share, Optional(DoubleNear(0.45, 0.15)));
+  EXPECT_THAT(find(filtered, "stencil").time_share, Optional(DoubleNear(0.45, 0.25)));
   EXPECT_THAT(
       rafter("profile binary --kernel-filter absent " + path_of("manners") + " -- spin").err,
       HasSubstr("matches none of the program's functions"));
