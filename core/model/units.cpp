@@ -87,8 +87,11 @@ std::string format_backend(const Entry& entry) {
 }
 
 std::string format_resources(const Device& device, std::optional<std::uint32_t> threads) {
-  return threads ? fmt::format("{}, {}", format_device(device), format_count(*threads, "thread"))
-                 : format_device(device);
+  std::string text = format_device(device);
+  // One device has separate roofs under each runtime.
+  if (!device.backend.empty() && device.backend != "cpu" && device.backend != "cuda")
+    text += " via " + device.backend;
+  return threads ? fmt::format("{}, {}", text, format_count(*threads, "thread")) : text;
 }
 
 }  // namespace rafter

@@ -25,7 +25,7 @@ std::string format_count(std::uint64_t count, std::string_view noun);  // 1 thre
 std::string format_device(const Device& device);
 std::string format_backend(const Entry& entry);
 
-// "AMD EPYC, 2 threads".
+// "AMD EPYC, 2 threads", "NVIDIA H100 via vulkan".
 std::string format_resources(const Device& device, std::optional<std::uint32_t> threads);
 
 }  // namespace rafter
