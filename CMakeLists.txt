@@ -3,6 +3,7 @@ project(Rafter VERSION 0.1.0 LANGUAGES CXX)
 
 option(RAFTER_UI "Build the window" ON)
 option(RAFTER_CUDA "Build the cuda plugin where a CUDA Toolkit is installed" ON)
+option(RAFTER_EVERY_GPU "Build the CUDA kernels for every family of chips, and not just three" ON)
 option(RAFTER_TESTS "Build the tests and benchmarks" ON)
 option(RAFTER_WERROR "Treat compiler warnings as errors" OFF)
 

@@ -37,7 +37,12 @@ function(add_suite name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  # The others measure roofs or watch processes, and need the machine to themselves.
+  set(serial ON)
+  if(name MATCHES "^(unit|conformance|machine_code)_test$")
+    set(serial OFF)
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES RUN_SERIAL ${serial})
 endfunction()
 
 add_suite(unit_test
@@ -114,7 +119,7 @@ if(RAFTER_UI)
   add_executable(window_test window/window_test.cpp)
   target_link_libraries(window_test PRIVATE rafter_ui test_support Qt6::Test GTest::gmock)
   add_test(NAME Window COMMAND xvfb-run -a -s "-screen 0 1600x1000x24" $<TARGET_FILE:window_test>)
-  set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
+  set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb RUN_SERIAL ON)
 
   add_executable(rafter-window-benchmark benchmarks/window.cpp)
   target_link_libraries(rafter-window-benchmark PRIVATE rafter_ui test_support rafter_terminal Qt6::Test)

@@ -121,7 +121,12 @@ void ResultsPage::refresh() {
     chart_tabs_->setCurrentIndex(kTimelineTab);
   }
 
-  tabs_->setTabText(0, report.program ? tr("Kernels") : tr("Comparison"));
+  const bool on_cpu = std::ranges::any_of(report.entries, [](const Entry& entry) {
+    return entry.device && entry.device->backend == "cpu";
+  });
+  tabs_->setTabText(0, !report.program ? tr("Comparison")
+                       : on_cpu        ? tr("Functions")
+                                       : tr("Kernels"));
   tabs_->setTabToolTip(
       0, report.program ? QString() : tr("Double-click a row to measure speed-ups against it"));
   for (int i = 1; i + 1 < std::ssize(tables_); ++i)

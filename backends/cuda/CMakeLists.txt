@@ -33,6 +33,10 @@ endif()
 set(hopper -gencode=arch=compute_90a,code=sm_90a)
 set(every_chip -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80
     -gencode=arch=compute_89,code=sm_89 ${hopper} "-gencode=arch=compute_90,code=[${later}]")
+if(NOT RAFTER_EVERY_GPU)
+  # These three take nearly every path through the source, in half the time.
+  list(FILTER every_chip INCLUDE REGEX "sm_(75|80|90a)$")
+endif()
 
 # Compiles kernels/NAME.cu for a list of chips. The headers that follow are those that it adds to
 # the ones that all include.

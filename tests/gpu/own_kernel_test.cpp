@@ -90,7 +90,9 @@ TEST_F(OwnKernel, AnIllegalAddressCostsOnlyItsEntry) {
   const std::string path = home.write(
       "a.cu", "__global__ void far(float* y) { y[STEP] = 1; }\n__global__ void other() {}\n");
   const Report report = report_of(
-      kernel_in(path) + " --name far -D STEP=40000000000,0 --args y=f32[1] --flops 0 --bytes 4", 3);
+      kernel_in(path) +
+          " --name far -D STEP=40000000000,0 --grid 1 --args y=f32[1] --flops 0 --bytes 4",
+      3);
   ASSERT_EQ(report.entries.size(), 2U);
   EXPECT_THAT(report.entries[0].reason.value_or(""), HasSubstr("illegal memory access"));
   EXPECT_EQ(report.entries[1].status, Status::ok);

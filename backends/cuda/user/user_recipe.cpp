@@ -77,8 +77,8 @@ std::vector<std::uint64_t> pack_arguments(CUfunction function, const plugin::Arg
                             format_count(widths.size(), "argument"), in.size()),
                 "List them in order with --args.");
   }
-  std::vector<std::uint64_t> slots;
-  for (std::uint32_t i = 0; i < in.size(); ++i) slots.push_back(in.bits(i, widths[i]));
+  std::vector<std::uint64_t> slots(in.size());
+  for (std::uint32_t i = 0; i < in.size(); ++i) slots[i] = in.bits(i, widths[i]);
   return slots;
 }
 

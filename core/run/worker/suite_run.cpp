@@ -66,8 +66,8 @@ class GrowingFile {
 // Gives the path of the suite's JSON: the user's own if they ask for one, and else `spare`.
 std::string ask_for_json(ProgramRequest& program, const std::string& spare) {
   auto& words = program.words;
-  const auto own = std::find_if(words.rbegin(), words.rend(),
-                                [](const auto& word) { return word.starts_with(kOutFlag); });
+  const auto own = std::ranges::find_if(
+      words.rbegin(), words.rend(), [](const auto& word) { return word.starts_with(kOutFlag); });
   if (own == words.rend()) {
     words.insert(words.end(), {std::string(kOutFlag) + spare, "--benchmark_out_format=json"});
     return spare;
