@@ -99,12 +99,14 @@ void describe(const RafterConfig& config, const Adapter& adapter,
 
   if (config.code != nullptr) return describe_code(config, open(config), visitor);
   for (const Recipe& recipe : all_recipes(adapter)) {
+    // Each backend builds the one source with a compiler of its own.
+    const std::string revision = recipe.revision + config.backend;
     const RafterVariant variant{.size = sizeof variant,
                                 .op = recipe.op.c_str(),
                                 .dtype = recipe.dtype.c_str(),
                                 .name = recipe.name.c_str(),
                                 .provider = "rafter",
-                                .revision = recipe.revision.c_str(),
+                                .revision = revision.c_str(),
                                 .roof_backend = config.backend,
                                 .roof = recipe.roof.c_str(),
                                 .levels = recipe.levels};
