@@ -7,6 +7,8 @@
 #include "backends/cuda/context.h"
 #include "backends/support/plugin.h"
 
+#include "core/model/rounding.h"
+
 namespace rafter::cuda {
 
 struct Call {
@@ -37,10 +39,6 @@ using plugin::kTypeName;
 // The units that L2 moves and keeps.
 inline constexpr unsigned kSectorBytes = 32;
 inline constexpr unsigned kLineBytes = 128;
-
-constexpr std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
-
-constexpr std::uint64_t round_up(std::uint64_t a, std::uint64_t b) { return divide_up(a, b) * b; }
 
 inline Launch in_turn(Launch first, Launch second) {
   return [first = std::move(first), second = std::move(second)] {

@@ -3,10 +3,9 @@
 #include "backends/shaders/device.h"
 #include "backends/support/plugin.h"
 
-namespace rafter::shaders {
+#include "core/model/rounding.h"
 
-constexpr std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
-constexpr std::uint64_t round_up(std::uint64_t a, std::uint64_t b) { return divide_up(a, b) * b; }
+namespace rafter::shaders {
 
 // A device's memory with transfers of any bytes, where the device moves only whole words.
 class Buffer final : public RafterBuffer {

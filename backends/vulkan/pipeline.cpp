@@ -123,9 +123,9 @@ class ComputePipeline final : public shaders::Pipeline {
                             .pBindings = slots.data()}));
       set_layouts_.push_back(owned_set_layouts_.back().get());
     }
-    const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                     static_cast<std::uint32_t>(shaders::round_up(
-                                         shader.pushed.fixed_bytes, shaders::kWordBytes))};
+    const VkPushConstantRange pushed{
+        VK_SHADER_STAGE_COMPUTE_BIT, 0,
+        static_cast<std::uint32_t>(round_up(shader.pushed.fixed_bytes, shaders::kWordBytes))};
     layout_ = context_->create(vk().vkCreatePipelineLayout, vk().vkDestroyPipelineLayout,
                                {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                 .setLayoutCount = count_of(set_layouts_),

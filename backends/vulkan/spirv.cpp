@@ -58,7 +58,7 @@ Words specialised(const Words& words, const std::string& path, const Defines& de
       if (unknown.erase(key) == 0) continue;
       const Layout type =
           module.layout(spvc_constant_get_type(module(spvc_compiler_get_constant_handle, id)));
-      Words& value = values[number] = Words(shaders::divide_up(type.bytes, shaders::kWordBytes));
+      Words& value = values[number] = Words(divide_up(type.bytes, shaders::kWordBytes));
       shaders::store_number(key, type.dtype, shaders::constant_value(key, defines.at(key)),
                             value.data());
     }

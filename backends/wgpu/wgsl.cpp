@@ -15,7 +15,6 @@ namespace rafter::wgpu {
 namespace {
 
 using shaders::Layout;
-using shaders::round_up;
 
 // Works out the whole numbers in attributes and in the lengths of arrays.
 class Evaluator {

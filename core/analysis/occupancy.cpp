@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "core/model/rounding.h"
+
 namespace rafter {
 namespace {
 
@@ -25,10 +27,6 @@ constexpr auto kMultiprocessors = std::to_array<Multiprocessor>({
     {120, 48, 24, 100},
     {121, 48, 24, 100},
 });
-
-std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
 
 }  // namespace
 

@@ -129,10 +129,10 @@ Entry measure_entry(const RafterPlugin& plugin, const EntryJob& job, SamplingPol
   if (!is_right()) return entry;
 
   require_plausible_timer(kernel, first);
-  // A GPU's first call can include loading its code. A CPU's is as good as any, once it is long.
-  // Its figures say nothing about any GPU, so they are not worth a wait.
+  // A software device's figures say nothing about any GPU, so they are not worth a wait.
   if (entry.device && entry.device->software) policy.patience_ns = policy.budget_ns;
   if (job.runs) policy = policy_for_runs(*job.runs);
+  // A GPU's first call can include loading its code. A CPU's is as good as any, once it is long.
   if (session.on_cpu() && first.device_ns > policy.patience_ns / 2) {
     record({.samples_ns = {first.device_ns}, .total_ns = first.device_ns}, entry);
   } else {

@@ -9,6 +9,8 @@
 #include "core/measure/verification.h"
 #include "core/model/error.h"
 
+#include "core/model/rounding.h"
+
 namespace rafter {
 namespace {
 
@@ -24,10 +26,6 @@ constexpr std::uint64_t kGranuleBytes = kSlabGranule * sizeof(float);
 constexpr std::uint64_t kStaggerBytes = 256;
 constexpr std::uint64_t kPageBytes = 4096;
 constexpr std::uint64_t kHugePageBytes = 2 << 20;
-
-constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
-  return (value + step - 1) / step * step;
-}
 
 void require_right(const Workload& workload, const Problem& problem, const Variant& variant) {
   if (const auto fault = verify(workload, problem).fault) {
